@@ -1,0 +1,96 @@
+"""Joins config files and command-line settings into one checked config."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from abreast.config.document import Document
+from abreast.config.model import Config
+from abreast.errors import InputError, did_you_mean
+
+DEFAULT_FILE = Path("config/config.yaml")
+_COMMAND_LINE = "command line"
+_YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict")
+_REPEATABLE_KEYS = ("platform", "benchmark")
+_ADVICE = {
+    "missing": "this key is required. Add it.",
+    "too_short": "this is empty. Give at least one entry.",
+    "string_type": "expected one value, not a list or a mapping. If it is text, put it in quotes.",
+    "list_type": "expected a list, like [one, two].",
+    "dict_type": "expected a mapping, like {name: value}. Mind the space after the colon.",
+    "model_type": "expected a mapping, like {key: value}. Mind the space after the colon.",
+    "bool_parsing": "'{input}' is neither true nor false. Write one of those.",
+    "int_parsing": "'{input}' is not a whole number. Write one, like 2.",
+}
+
+
+@dataclass(frozen=True)
+class LoadedConfig:
+    config: Config
+    document: Document
+    files: list[Path]
+
+
+def load(files: Sequence[Path], settings: Sequence[str] = ()) -> LoadedConfig:
+    """`settings` are `key=value` exactly as typed; they override the files."""
+    pairs = [
+        (key.replace("-", "_"), value) for key, _, value in (s.partition("=") for s in settings)
+    ]
+    named = [*files, *(Path(value) for key, value in pairs if key == "configfile")]
+    paths = named or [DEFAULT_FILE]
+    document = Document()
+    for path in paths:
+        document.add_file(path)
+    for key, value in pairs:
+        if key != "configfile":
+            _apply(document, key, value, pairs)
+    try:
+        config = Config.model_validate(document.data)
+    except ValidationError as error:
+        messages = (str(_explain(document, details)) for details in error.errors()[:10])
+        raise InputError("\n".join(messages)) from None
+    _check_references(config, document)
+    return LoadedConfig(config, document, paths)
+
+
+def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]]) -> None:
+    if key in _YAML_KEYS or (key == "env" and value.startswith("{")):
+        document.add_yaml(key, value, _COMMAND_LINE)
+    elif key in _REPEATABLE_KEYS:
+        document.add_value(key, [v for k, v in pairs if k == key], _COMMAND_LINE)
+    elif key == "env":
+        name, equals, text = value.partition("=")
+        if not equals:
+            raise InputError(f"{_COMMAND_LINE}: env: '{value}' has no value. Write NAME=VALUE.")
+        document.add_value(key, {name: text}, _COMMAND_LINE)
+    else:
+        document.add_value(key, value, _COMMAND_LINE)
+
+
+def _explain(document: Document, details: ErrorDetails) -> InputError:
+    path, context = details["loc"], details.get("ctx", {})
+    if details["type"] == "at_key":
+        return document.error((*path, context["key"]), context["message"])
+    if details["type"] == "value_error":
+        return document.error(path, str(context["error"]))
+    if details["type"] in _ADVICE:
+        return document.error(path, _ADVICE[details["type"]].format(input=details["input"]))
+    return document.error(path, f"{details['msg']}, not '{details['input']}'.")
+
+
+def _check_references(config: Config, document: Document) -> None:
+    for name, benchmark in config.benchmarks.items():
+        path = ("benchmarks", name)
+        if benchmark.build is not None and benchmark.build not in config.builds:
+            advice = (
+                did_you_mean(benchmark.build, config.builds)
+                if config.builds
+                else "Describe it under 'builds'."
+            )
+            raise document.error((*path, "build"), f"no build '{benchmark.build}'. {advice}")
+        uses_cargo = benchmark.build is not None and config.builds[benchmark.build].cargo
+        if benchmark.command is None and not uses_cargo:
+            raise document.error(path, "nothing to run. Add a 'command', or a cargo 'build'.")

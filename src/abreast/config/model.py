@@ -1,0 +1,154 @@
+"""Every key of a config. docs/config.md describes them."""
+
+import re
+import shlex
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from abreast.config.values import (
+    CommandText,
+    Count,
+    Duration,
+    Name,
+    Pattern,
+    Percentage,
+    Section,
+    Variables,
+    Words,
+    one_of,
+    problem_at,
+)
+from abreast.harnesses import HARNESSES
+
+# The executor finds its jobs and their logs through these; Abreast sets the others itself.
+_RESERVED_SBATCH_OPTION = re.compile(
+    r"--(job-name|output|error|comment|export|parsable|wrap|chdir|array|ntasks(-per-gpu)?)(=|$)"
+    r"|-[JoeDan]"
+)
+
+
+class SideSettings(Section):
+    revision: str | None = None
+    patch: str | None = None
+
+
+class Gpu(Section):
+    api: Literal["cuda", "rocm", "intel"] = "cuda"
+    arch: Words = Field(default=["auto"])
+    count: Count = 1
+
+
+class Slurm(Section):
+    partition: str | None = None
+    build_partition: str | None = None
+    gpu_model: str | None = None
+    constraint: str | None = None
+    cpus: Count = 2
+    extra: str | None = None
+
+    @field_validator("extra")
+    @classmethod
+    def _leave_the_executors_options(cls, extra: str | None) -> str | None:
+        for word in shlex.split(extra or ""):
+            if _RESERVED_SBATCH_OPTION.match(word):
+                raise ValueError(f"'{word}' would keep Snakemake from tracking jobs. Remove it.")
+        return extra
+
+
+class Platform(Section):
+    env: Variables = Field(default={})
+    matrix: dict[Name, Annotated[Words, Field(min_length=1)]] = Field(default={})
+    setup: str | None = None
+    gpu: Gpu | None = None
+    slurm: Slurm = Field(default_factory=Slurm)
+
+
+class CMake(Section):
+    options: dict[str, str] = Field(default={})
+    targets: Words = Field(default=[])
+    folder: str = "."
+    install: bool = False
+
+
+class Cargo(Section):
+    features: Words = Field(default=[])
+    default_features: bool = True
+    package: str | None = None
+    benches: Words = Field(default=[])
+    folder: str = "."
+
+
+class Build(Section):
+    cmake: CMake | None = None
+    cargo: Cargo | None = None
+    shell: CommandText | None = None
+    env: Variables = Field(default={})
+
+    @model_validator(mode="after")
+    def _one_system(self) -> Self:
+        if [self.cmake, self.cargo, self.shell].count(None) != 2:
+            raise ValueError("give exactly one of 'cmake', 'cargo' and 'shell'.")
+        return self
+
+
+class Verdict(Section):
+    threshold: Percentage | None = None
+    resolution: Percentage | None = None
+
+
+class Variant(Section):
+    env: Variables = Field(default={})
+    args: list[str] = Field(default=[])
+
+
+class Benchmark(Variant):
+    harness: Annotated[str, one_of("harness", lambda: list(HARNESSES))]
+    build: str | None = None
+    command: CommandText | None = None
+    bench: str | None = None
+    cwd: str | None = None
+    filter: Pattern | None = None
+    direction: Literal["lower", "higher"] | None = None
+    platforms: Annotated[Words, Field(min_length=1)] | None = None
+    variants: dict[Name, Annotated[dict[Name, Variant], Field(min_length=1)]] = Field(default={})
+    budget: Duration | None = None
+    timeout: Duration | None = None
+    verdict: Verdict = Field(default_factory=Verdict)
+
+    @model_validator(mode="after")
+    def _one_program(self) -> Self:
+        if self.command and self.bench:
+            raise problem_at("bench", "give either 'command' or 'bench', not both.")
+        return self
+
+
+class Config(Section):
+    source: str = "."
+    submodules: bool = True
+    baseline: SideSettings = Field(default_factory=SideSettings)
+    candidate: SideSettings = Field(default_factory=SideSettings)
+    store: str | None = None
+    platforms: dict[Name, Platform] = Field(
+        default_factory=lambda: {"cpu": Platform()}, min_length=1
+    )
+    builds: dict[Name, Build] = Field(default={})
+    benchmarks: dict[Name, Benchmark] = Field(min_length=1)
+    budget: Duration = 300
+    timeout: Duration | None = None
+    verdict: Verdict = Field(default_factory=Verdict)
+
+    # The rest is usually given on the command line.
+    platform: Words = Field(default=[])
+    benchmark: Words = Field(default=[])
+    filter: Pattern | None = None
+    env: Variables = Field(default={})
+    fresh: bool = False
+    json_file: str | None = Field(default=None, alias="json")
+    markdown: str | None = None
+    fail_on_regression: bool = False
+
+    @field_validator("baseline", "candidate", mode="before")
+    @classmethod
+    def _text_is_a_revision(cls, value: Any) -> Any:
+        return {"revision": value} if isinstance(value, str) else value

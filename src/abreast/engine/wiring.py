@@ -1,0 +1,88 @@
+"""The inputs, threads and resources of each job, read off the plan."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from abreast.builds.stages import STAGES, Stage
+from abreast.planning.plan import Plan
+from abreast.scheduling import slurm
+
+_CLUSTER_BUILD_CPUS = 4
+
+
+class Wiring:
+    def __init__(self, plan: Plan, workflow: Any) -> None:
+        self._plan, self._workflow = plan, workflow
+
+    def whole(self, *names: str) -> list[str]:
+        return [str(self._plan.view.root / name) for name in names]
+
+    def each_result(self, *names: str) -> list[str]:
+        return self.whole(*(f"{result}/{name}" for result in self._plan.results for name in names))
+
+    def built_up_to(self, stage: Stage, builds: Iterable[str] | None = None) -> list[str]:
+        """For each unfinished build, the receipt of its last missing stage up to this one."""
+        work, receipts = self._plan.work.stages, []
+        for name in work if builds is None else builds:
+            if due := [s for s in work[name] if STAGES.index(s) <= STAGES.index(stage)]:
+                receipts.append(str(self._plan.view.receipt(due[-1], name)))
+        return receipts
+
+    def before_pack(self, pack: str) -> list[str]:
+        tasks = [self._plan.results[result] for result in self._plan.work.packs[pack]]
+        if not (self._plan.on_cluster and tasks[0].subject.platform.settings.gpu):
+            # It may share a machine with any build, and nothing may compile while it measures.
+            return self.built_up_to("build")
+        roots = {build.root for task in tasks for build in task.builds.values()}
+        own = (name for name in self._plan.work.stages if self._plan.builds[name].root in roots)
+        return self.built_up_to("build", own)
+
+    def measured(self, result: str | None = None) -> list[str]:
+        """The receipts of the packs that measure this result, or any."""
+        packs = self._plan.work.packs if result is None else self._packs_by_result.get(result, [])
+        return [str(self._plan.view.receipt("run", pack)) for pack in packs]
+
+    def build_threads(self) -> int:
+        if self._plan.on_cluster:
+            return _CLUSTER_BUILD_CPUS
+        # Two builds at once fill the cores that one leaves idle while it links.
+        compiling = sum("build" in stages for stages in self._plan.work.stages.values())
+        return max(1, self._cores // min(2, max(1, compiling)))
+
+    def run_threads(self, pack: str) -> int:
+        """On one machine all cores, so that no other job runs beside it."""
+        task = self._plan.results[self._plan.work.packs[pack][0]]
+        return task.subject.platform.settings.slurm.cpus if self._plan.on_cluster else self._cores
+
+    def resource(self, name: str, wildcards: Any) -> str | int | None:
+        """A job's own wish, or else the profile's default."""
+        plan = self._plan
+        if not plan.on_cluster:
+            return None
+        if pack := wildcards.get("pack"):
+            wishes = slurm.run_resources([plan.results[r] for r in plan.work.packs[pack]])
+        else:
+            wishes = slurm.build_resources(plan.builds[wildcards.build])
+        return wishes.get(name) or self._default_resource(name, wildcards)
+
+    def _default_resource(self, name: str, wildcards: Any) -> str | int | None:
+        defaults = self._workflow.resource_settings._parsed_default_resources
+        if name not in defaults:
+            return None
+        value: str | int | None = (
+            defaults[name]
+            .evaluate(wildcards, input=[], attempt=1, threads=1, rulename="", async_run=None)
+            .value
+        )
+        return value
+
+    @property
+    def _cores(self) -> int:
+        return int(self._workflow.resource_settings.cores or 1)
+
+    @cached_property
+    def _packs_by_result(self) -> dict[str, list[str]]:
+        return {
+            result: [pack] for pack, results in self._plan.work.packs.items() for result in results
+        }

@@ -1,0 +1,108 @@
+"""Google Benchmark, through its JSON output."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from abreast.harnesses.harness import (
+    Ask,
+    Harness,
+    Invocation,
+    Output,
+    Request,
+    exact_pattern,
+    load_json,
+    measured,
+    numbered,
+    text,
+)
+from abreast.harnesses.units import base_unit
+from abreast.verdicts.table import JUDGED_METRICS, TIME, Reading
+
+Entry = dict[str, Any]
+
+_NOT_COUNTERS = {
+    *("family_index", "per_family_instance_index", "repetitions", "repetition_index"),
+    *("threads", "iterations", "real_time", "cpu_time"),
+}
+_RATES = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
+_OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
+
+
+class GoogleBenchmark(Harness):
+    name = "google-benchmark"
+
+    def list_cases(self, ask: Ask, request: Request) -> list[str]:
+        listing = "--benchmark_list_tests=true"
+        lines = ask(Invocation([listing])).splitlines()
+        # What the program prints even when nothing matches is a banner, not a case.
+        banner = ask(Invocation([listing, "--benchmark_filter=^$"])).splitlines()
+        noise = set(map(_without_numbers, banner))
+        return numbered(line for line in lines if line and _without_numbers(line) not in noise)
+
+    def invocation(self, request: Request) -> Invocation:
+        args = [f"--benchmark_out={request.output}", "--benchmark_out_format=json"]
+        if request.cases is not None:
+            args.append(f"--benchmark_filter={exact_pattern(request.cases)}")
+        if not request.has_flag("--benchmark_min_time"):
+            # Bare seconds: releases before 1.8 refuse a suffix.
+            args.append(f"--benchmark_min_time={request.case_seconds:g}")
+        return Invocation(args)
+
+    def recognises(self, output: Output) -> bool:
+        data = load_json(output["output"]) if "output" in output else None
+        return isinstance(data, dict) and isinstance(data.get("benchmarks"), list)
+
+    def readings(self, output: Output) -> Iterator[Reading]:
+        runs: defaultdict[tuple[str, object, object], dict[str, list[Entry]]] = defaultdict(dict)
+        for entry in load_json(output["output"])["benchmarks"]:
+            name, kind = _name_and_kind(entry)
+            if kind in ("iteration", "median", "mean"):
+                run = name, entry.get("family_index"), entry.get("per_family_instance_index")
+                runs[run].setdefault(kind, []).append(entry)
+        for case, kinds in zip(numbered(name for name, *_ in runs), runs.values(), strict=True):
+            # Aggregates are no samples, but they may be all that was reported.
+            for entry in kinds.get("iteration") or kinds.get("median") or kinds["mean"]:
+                yield from _readings(case, entry)
+
+
+def _without_numbers(line: str) -> str:
+    return re.sub(r"\d+", "0", line)
+
+
+def _name_and_kind(entry: Entry) -> tuple[str, str]:
+    name = text(entry["name"])
+    if entry.get("run_type") == "iteration":
+        return text(entry.get("run_name", name)), "iteration"
+    if "aggregate_name" in entry:
+        return text(entry["run_name"]), entry["aggregate_name"]
+    suffixed = _OLD_AGGREGATE.fullmatch(name)
+    return (suffixed[1], suffixed[2]) if suffixed else (name, "iteration")
+
+
+def _readings(case: str, entry: Entry) -> Iterator[Reading]:
+    if problem := _problem(entry):
+        yield Reading(case, TIME, "s", None, "lower", *problem)
+        return
+    unit = base_unit(text(entry.get("time_unit", "ns")))
+    if unit.metric != TIME:
+        raise ValueError(f"{case} has the time unit '{unit.name}'")
+    yield measured(case, TIME, "s", float(entry["real_time"]) * unit.factor, "lower")
+    yield measured(case, "cpu_time", "s", float(entry["cpu_time"]) * unit.factor, "lower")
+    for key, value in entry.items():
+        if key not in _NOT_COUNTERS and type(value) in (int, float):
+            metric = f"counter {key}" if key in JUDGED_METRICS else text(key)
+            direction = "higher" if key in _RATES else None
+            yield measured(case, metric, _RATES.get(key, ""), float(value), direction)
+
+
+def _problem(entry: Entry) -> tuple[str, str] | None:
+    """Such rows still carry times, and the program still exits with 0."""
+    if entry.get("error_occurred"):
+        return "failed", text(entry.get("error_message") or "the case reported an error")
+    if entry.get("skipped"):
+        return "skipped", text(entry.get("skip_message") or "the case skipped itself")
+    if entry["real_time"] == 0 and entry["cpu_time"] == 0:
+        return "failed", "the case took no time, so it did not run or was optimised away"
+    return None

@@ -1,0 +1,1 @@
+"""The host: its environment, hardware, tools and processes."""

@@ -1,0 +1,74 @@
+"""The environment that builds and benchmarks inherit, and which parts of it count."""
+
+import json
+import os
+import re
+import sysconfig
+from collections.abc import Mapping
+
+# Snakemake sets these to a job's thread count, which would silently change a benchmark.
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "GOTO_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+)
+# Git sets these for hooks, where they would point every git command at the user's repository.
+_GIT_LOCATIONS = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)")
+_CARRIER = "ABREAST_CARRIED"
+_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|(^|_|API)(KEY|PAT|PASS)($|_)", re.I)
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
+_VOLATILE = re.compile(
+    r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|PS\d|MAIL|HOSTNAME"
+    r"|(NO_|FORCE_|CLI|LS_)?COLOR\w*|TMP|TEMP|(TMP|TEMP)DIR|KRB5CCNAME|XAUTHORITY"
+    r"|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|BUILD_(ID|NUMBER|TAG|URL|DISPLAY_NAME)"
+    r"|VIRTUAL_ENV_PROMPT|PYTEST_CURRENT_TEST|\w*_SESSION(_\w+)?"
+    r"|(ABREAST|SNAKEMAKE|SLURM|SLURMD|SBATCH|SRUN|SSH|TERM|TMUX|XDG|DBUS|GNOME|GPG|WAYLAND|KITTY"
+    r"|KONSOLE|ALACRITTY|WEZTERM|ITERM|VSCODE|DIRENV|HYPERFINE|GITHUB|RUNNER|ACTIONS|CI)(_\w*)?"
+)
+
+
+def carry_to_jobs(overrides: Mapping[str, str]) -> None:
+    """Hands jobs what they need of the user's environment, without putting it in a file."""
+    threads = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
+    os.environ[_CARRIER] = json.dumps({"threads": threads, "overrides": dict(overrides)})
+
+
+def overrides() -> dict[str, str]:
+    """The variables given with --env."""
+    return dict(json.loads(os.environ[_CARRIER])["overrides"]) if _CARRIER in os.environ else {}
+
+
+def inherited() -> dict[str, str]:
+    """The environment as the user started Abreast in it."""
+    variables = {k: v for k, v in os.environ.items() if not _GIT_LOCATIONS.fullmatch(k)}
+    if carried := variables.pop(_CARRIER, None):
+        variables = {k: v for k, v in variables.items() if k not in _THREAD_VARIABLES}
+        variables |= json.loads(carried)["threads"]
+    # CMake and Ninja installed beside Abreast serve where the machine has none.
+    search_path = [*os.get_exec_path(variables), sysconfig.get_path("scripts")]
+    return variables | {"PATH": os.pathsep.join(dict.fromkeys(search_path))}
+
+
+def lasting(variables: Mapping[str, str]) -> dict[str, str]:
+    """Without the variables that differ between two logins, terminals or CI runs."""
+    return {k: v for k, v in variables.items() if not _VOLATILE.fullmatch(k) and not is_secret(k)}
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET.search(name))
+
+
+def without_credentials(text: str) -> str:
+    return _URL_CREDENTIALS.sub("", text)
+
+
+def redact(text: str, variables: Mapping[str, str]) -> str:
+    """Output that is fit to keep and to show."""
+    for name, value in variables.items():
+        # Shorter values are switches, whose removal would mangle the text.
+        if len(value) >= 6 and value in text and is_secret(name):
+            text = text.replace(value, "***")
+    return without_credentials(text)

@@ -1,0 +1,131 @@
+"""Runs a program so that nothing it started outlives it."""
+
+import ctypes
+import math
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+MAX_LOG_BYTES = 256 * 2**20
+_PR_SET_CHILD_SUBREAPER = 36
+_owns_all_children = False
+
+
+@dataclass(frozen=True)
+class Exit:
+    seconds: float
+    failure: str | None = None
+    timed_out: bool = False
+
+
+def become_job() -> None:
+    """Makes this process answer for all its descendants, also those that detach themselves."""
+    global _owns_all_children
+    _owns_all_children = True
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    log: BinaryIO,
+    stdout: BinaryIO | None = None,
+    timeout: float = math.inf,
+    spare_daemons: bool = False,
+) -> Exit:
+    """`spare_daemons` lets a server such as sccache live on if the program ends by itself."""
+    started = time.perf_counter()
+    try:
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout or log,
+            stderr=log,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return Exit(0, f"could not start: {error.strerror}: {error.filename or argv[0]}")
+    # A blocking wait with a watchdog: waiting with a timeout would poll, and add milliseconds.
+    watchdog = _Watchdog(process.pid, timeout, [log, stdout or log])
+    try:
+        watchdog.start()
+        status = process.wait()
+        seconds = time.perf_counter() - started
+    finally:
+        watchdog.finished.set()
+        interrupted = process.returncode is None
+        _kill_group(process.pid)
+        process.wait()
+        if _owns_all_children and (interrupted or not spare_daemons):
+            _kill_orphans()
+    return Exit(seconds, watchdog.reason or _describe(status), watchdog.timed_out)
+
+
+def tail(log: BinaryIO, size: int = 4000) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - size))
+    start = log.tell()
+    text = log.read().decode(errors="replace")
+    # A cut line could hold the end of a secret, which redaction would not recognise.
+    return text.partition("\n")[2] if start else text
+
+
+class _Watchdog(threading.Thread):
+    def __init__(self, group: int, timeout: float, outputs: list[BinaryIO]) -> None:
+        super().__init__(daemon=True)
+        self._group, self._timeout = group, timeout
+        self._descriptors = [output.fileno() for output in outputs]
+        self.finished = threading.Event()
+        self.reason: str | None = None
+        self.timed_out = False
+
+    def run(self) -> None:
+        deadline = time.monotonic() + self._timeout
+        while not self.finished.wait(min(0.5, deadline - time.monotonic())):
+            if time.monotonic() >= deadline:
+                self.timed_out = True
+                self.reason = f"timed out after {self._timeout:g} s (raise 'timeout' if it is slow)"
+            elif any(os.fstat(fd).st_size > MAX_LOG_BYTES for fd in self._descriptors):
+                self.reason = f"printed more than {MAX_LOG_BYTES >> 20} MiB"
+            if self.reason:
+                _kill_group(self._group)
+                return
+
+
+def _describe(status: int) -> str | None:
+    if status < 0:
+        return f"crashed with signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}" if status else None
+
+
+def _kill_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def _kill_orphans() -> None:
+    with suppress(ChildProcessError, psutil.AccessDenied):  # No child is left that we may end.
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            os.waitpid(-1, 0)

@@ -1,0 +1,1 @@
+"""Interleaved launches of both sides, and the journal that keeps them."""

@@ -1,0 +1,153 @@
+"""Measures one result: pairs of launches in random order, until decided or out of budget."""
+
+import math
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from abreast.files import locked
+from abreast.machines import hardware
+from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Round
+from abreast.measuring.launcher import Launcher
+from abreast.measuring.progress import Progress, forecast
+from abreast.measuring.series import Series
+from abreast.measuring.survey import survey
+from abreast.measuring.task import MeasureTask
+
+MOST_TIMEOUTS = 3
+"""After this many in one job, a failed launch is no longer searched for its culprit."""
+_STARTUPS_PER_LAUNCH = 10
+_LARGEST_BATCH = 100
+_LONGEST_FILTER = 20_000
+
+
+def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambda _: None) -> None:
+    """Continues the task's series. Whatever goes wrong with the benchmark is recorded in it."""
+    with locked(task.series / "lock"), tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
+        # Another comparison may have done the work while this one waited.
+        if not Series(task).needs_measuring:
+            return
+        journal = Journal(task.series)
+        job = _new_job(task, journal)
+        journal.append(job)
+        findings = survey(task, job, Path(scratch, "output"))
+        journal.append(findings.record)
+        series = Series(task)
+        if findings.launches:
+            series.record(Round(findings.launches, warm_up=True))
+        if not series.ledger.is_blocked:
+            _Loop(series, findings.launchers, on_progress).run()
+
+
+def _new_job(task: MeasureTask, journal: Journal) -> Job:
+    first = next(journal.records(), None)
+    # A series keeps its launch length, whatever a later release would choose.
+    case_seconds = first.case_seconds if isinstance(first, Job) else task.harness.case_seconds
+    gpu = task.subject.platform.settings.gpu
+    machine = hardware.describe(gpu.api if gpu else None)
+    return Job(datetime.now(UTC).isoformat(), machine, case_seconds, task.selection)
+
+
+class _Loop:
+    def __init__(
+        self,
+        series: Series,
+        launchers: dict[str, Launcher],
+        on_progress: Callable[[Progress], object],
+    ) -> None:
+        self._series, self._launchers = series, launchers
+        self._can_select = series.task.harness.can_select
+        self._on_progress = on_progress
+        self._next_report = 0.0
+        self._timeouts = 0
+        self._random = random.SystemRandom()
+        # Few cases a launch keep a pair close in time; enough of them pay for start-up.
+        startups = max(one.startup_seconds / one.case_seconds for one in launchers.values())
+        self._batch_size = math.ceil(min(_LARGEST_BATCH, startups * _STARTUPS_PER_LAUNCH))
+
+    def run(self) -> None:
+        series = self._series
+        if self._can_select:
+            for batch in self._batches([*series.unproven_cases, *series.open_cases]):
+                self._round(batch, warm_up=True)
+        while open_cases := series.open_cases:
+            # Fewest pairs first, so that a budget that ends mid-way has treated all alike.
+            open_cases.sort(key=lambda case: len(series.ledger.cases[case].pairs))
+            for batch in self._batches(open_cases):
+                if not self._is_affordable(batch):
+                    series.record(Exhausted(series.task.budget))
+                    return
+                self._round(batch, warm_up=False)
+
+    def _is_affordable(self, batch: list[str]) -> bool:
+        """Every case gets one pair whatever it costs, so that there is an estimate to show."""
+        series = self._series
+        cost = series.cost(series.pair_seconds[case] for case in batch)
+        has_estimates = all(series.ledger.cases[case].pairs for case in batch)
+        return not has_estimates or series.spent + cost <= series.task.budget
+
+    def _batches(self, cases: list[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        length = 0
+        for case in cases:
+            is_full = len(batch) >= self._batch_size or length + len(case) > _LONGEST_FILTER
+            if batch and is_full and self._can_select:
+                yield batch
+                batch, length = [], 0
+            batch.append(case)
+            length += len(case)
+        if batch:
+            yield batch
+
+    def _round(self, cases: list[str], *, warm_up: bool) -> bool:
+        """Launches both sides, and tells whether both went well."""
+        self._report_progress()
+        sides = self._random.sample(list(self._launchers), len(self._launchers))
+        launches = [launch for side in sides if (launch := self._launch(side, cases))]
+        failed = [launch for launch in launches if launch.failure]
+        self._timeouts += any(launch.timed_out for launch in failed)
+        if failed and self._can_select and len(cases) > 1:
+            blamed = self._search_for_culprits(cases, failed, warm_up)
+            launches = [_blaming(launch, blamed) for launch in launches]
+        self._series.record(Round(launches, warm_up))
+        return not failed
+
+    def _search_for_culprits(
+        self, cases: list[str], failed: list[Launch], warm_up: bool
+    ) -> list[str]:
+        """Launches the cases one by one; returns those that the joint failure counts against."""
+        found = False
+        for index, case in enumerate(cases):
+            if self._timeouts >= MOST_TIMEOUTS:
+                return cases[index:]
+            found |= not self._round([case], warm_up=warm_up)
+        if not found and all(launch.timed_out for launch in failed):
+            self._batch_size = 1  # Together they were merely too slow.
+            return []
+        return [] if found else cases
+
+    def _launch(self, side: str, cases: list[str]) -> Launch | None:
+        if not self._can_select:
+            return self._launchers[side].launch(None, None)
+        own_names = self._series.own_names[side]
+        present = [case for case in cases if case in own_names]
+        return (
+            self._launchers[side].launch([own_names[c] for c in present], present)
+            if present
+            else None
+        )
+
+    def _report_progress(self) -> None:
+        if time.monotonic() >= self._next_report:
+            self._on_progress(forecast(self._series))
+            self._next_report = time.monotonic() + 1
+
+
+def _blaming(launch: Launch, blamed: list[str]) -> Launch:
+    if not launch.failure:
+        return launch
+    return replace(launch, cases=[case for case in launch.cases or [] if case in blamed])

@@ -1,0 +1,180 @@
+"""What a journal amounts to for one task: rows, verdicts so far, and what is left to measure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from abreast.harnesses.harness import OutputError
+from abreast.harnesses.units import usual_direction
+from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Record, Round, Survey
+from abreast.measuring.task import MeasureTask
+from abreast.verdicts.ledger import Ledger
+from abreast.verdicts.table import EVERY_CASE, JUDGED_METRICS, SIDES, TIME, Reading, Row
+
+_HEX_RUN = re.compile(r"[0-9a-f]{7,}")
+
+
+@dataclass(frozen=True)
+class Failure:
+    side: str
+    reason: str
+    log: str
+
+
+def matching_name(name: str, commit: str | None) -> str:
+    """A case's name without its side's own hash, so that the two sides match."""
+    if commit is None or commit[:7] not in name:
+        return name
+
+    def without_hash(run: re.Match[str]) -> str:
+        before, found, after = run[0].partition(commit[:7])
+        return f"{before}<commit>" if found and commit.startswith(found + after) else run[0]
+
+    return _HEX_RUN.sub(without_hash, name)
+
+
+class Series:
+    def __init__(self, task: MeasureTask, on_row: Callable[[Row], object] = lambda _: None) -> None:
+        self.task = task
+        self._on_row = on_row
+        self.journal = Journal(task.series)
+        self.own_names: dict[str, dict[str, str]] = {side: {} for side in SIDES}
+        """By side: its own name for each case."""
+        self.jobs: list[Job] = []
+        self.survey: Survey | None = None
+        self.launches = 0
+        self.seconds = 0.0
+        self.spent = 0.0
+        """The seconds that count against the budget: good launches made for this selection."""
+        self.pair_seconds: dict[str, float] = {}
+        """By case: what its latest pair cost it."""
+        self._is_exhausted = self._is_own_selection = False
+        self._logs: dict[tuple[str, str], str] = {}
+        self._job = self._launch = self._pair = 0
+        self._read_outline()
+        every_case = dict.fromkeys(case for names in self.own_names.values() for case in names)
+        self.included = [case for case in every_case if task.includes(case)]
+        self.selected = dict.fromkeys(case for case in self.included if task.selects(case))
+        self.ledger = Ledger(task.rule, len(self.included))
+        self._replay()
+
+    @property
+    def open_cases(self) -> list[str]:
+        return [name for name, case in self.ledger.cases.items() if case.is_open]
+
+    @property
+    def unproven_cases(self) -> list[str]:
+        """Those that were never launched, or failed when they last were."""
+        cases = self.ledger.cases
+        return [name for name in self.selected if name not in cases or cases[name].has_failed]
+
+    @property
+    def needs_measuring(self) -> bool:
+        if self.survey is None or self.ledger.is_blocked or self.unproven_cases:
+            return True
+        return bool(self.open_cases) and not self._is_exhausted
+
+    @property
+    def failures(self) -> list[Failure]:
+        standing = dict.fromkeys((row.side, row.reading.note) for row in self.ledger.failures())
+        return [Failure(*key, self._logs.get(key, "")) for key in standing]
+
+    def cost(self, seconds_by_case: Iterable[float]) -> float:
+        """Cases that are always launched together pay only once."""
+        return (
+            sum(seconds_by_case)
+            if self.task.harness.can_select
+            else max(seconds_by_case, default=0)
+        )
+
+    def record(self, record: Round | Exhausted) -> None:
+        self.journal.append(record)
+        self._apply(record)
+
+    def _read_outline(self) -> None:
+        """Keeps to the latest job's kind of machine: different hardware never pools."""
+        outline = list(self.journal.records(with_rounds=False))
+        jobs = [record for record in outline if isinstance(record, Job)]
+        self.jobs = [job for job in jobs if job.machine.model == jobs[-1].machine.model]
+        for record in self._of_this_hardware(iter(outline)):
+            if isinstance(record, Survey):
+                self.survey = record
+                for side, found in record.sides.items():
+                    commit = self.task.commits[side]
+                    self.own_names[side] |= {matching_name(n, commit): n for n in found.cases}
+
+    def _of_this_hardware(self, records: Iterator[Record]) -> Iterator[Record]:
+        is_wanted = False
+        for record in records:
+            if isinstance(record, Job):
+                is_wanted = record in self.jobs
+            if is_wanted:
+                yield record
+
+    def _replay(self) -> None:
+        for record in self._of_this_hardware(self.journal.records()):
+            self._apply(record)
+        # Only the latest survey's failures stand, since each job surveys anew.
+        for side, found in self.survey.sides.items() if self.survey else []:
+            if found.failure:
+                self._logs[side, found.failure] = found.log
+                self._emit(Row(self._job, None, None, side, _failed(EVERY_CASE, found.failure)))
+
+    def _apply(self, record: Record) -> None:
+        if isinstance(record, Job):
+            self._job += 1
+            # Each selection has the budget to itself, or a filtered run would starve the rest.
+            self._is_own_selection = record.selection == self.task.selection
+        elif isinstance(record, Exhausted):
+            self._is_exhausted |= self._is_own_selection and record.budget >= self.task.budget
+        elif isinstance(record, Round):
+            self._apply_round(record)
+
+    def _apply_round(self, record: Round) -> None:
+        self._pair += not record.warm_up
+        pair = None if record.warm_up else self._pair
+        round_seconds = sum(launch.seconds for launch in record.launches)
+        for launch in record.launches:
+            self._launch += 1
+            launched = self.own_names[launch.side] if launch.cases is None else launch.cases
+            wanted = [case for case in launched if case in self.selected]
+            if self._is_own_selection or wanted:
+                self.launches += 1
+                self.seconds += launch.seconds
+            if self._is_own_selection and not launch.failure:
+                self.spent += launch.seconds
+            for case in wanted:
+                self.pair_seconds[case] = round_seconds / (len(launch.cases or []) or 1)
+            for reading in self._readings(launch, wanted):
+                if reading.status == "failed":
+                    self._logs[launch.side, reading.note] = launch.log
+                self._emit(Row(self._job, self._launch, pair, launch.side, reading))
+
+    def _readings(self, launch: Launch, wanted: list[str]) -> Iterator[Reading]:
+        """At least one for each wanted case: nothing missing may pass unnoticed."""
+        by_own_name: defaultdict[str, list[Reading]] = defaultdict(list)
+        failure = launch.failure
+        try:
+            for reading in self.task.harness.read(launch.files) if wanted and not failure else []:
+                by_own_name[reading.case].append(reading)
+        except OutputError as error:
+            failure = f"the output {error}"
+        for case in wanted:
+            readings = by_own_name.get(self.own_names[launch.side].get(case, case))
+            for reading in readings or [_failed(case, failure or "the output lacks this case")]:
+                direction = reading.direction
+                if direction is None and reading.metric in JUDGED_METRICS:
+                    direction = self.task.subject.settings.direction or usual_direction(
+                        reading.unit
+                    )
+                is_same = (case, direction) == (reading.case, reading.direction)
+                yield reading if is_same else replace(reading, case=case, direction=direction)
+
+    def _emit(self, row: Row) -> None:
+        self.ledger.add(row)
+        self._on_row(row)
+
+
+def _failed(case: str, reason: str) -> Reading:
+    return Reading(case, TIME, "s", None, "lower", "failed", reason)

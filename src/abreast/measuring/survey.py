@@ -1,0 +1,106 @@
+"""Finds out, at the start of a job, whether each side can run and which cases it has."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from abreast.builds import stages
+from abreast.errors import InputError
+from abreast.files import file_digest
+from abreast.harnesses.harness import OutputError
+from abreast.machines.hardware import Machine
+from abreast.measuring.command import NoSuchBenchError, resolve_built
+from abreast.measuring.journal import Job, Launch, SideSurvey, Survey
+from abreast.measuring.launcher import Launcher, ListingError
+from abreast.measuring.series import matching_name
+from abreast.measuring.task import MeasureTask
+from abreast.verdicts.table import SIDES
+
+
+@dataclass
+class Findings:
+    sides: dict[str, SideSurvey] = field(default_factory=dict)
+    launchers: dict[str, Launcher] = field(default_factory=dict)
+    launches: list[Launch] = field(default_factory=list)
+    """Where the harness cannot list its cases, one whole launch a side tells them."""
+
+    @property
+    def record(self) -> Survey:
+        return Survey({side: self.sides.get(side, SideSurvey()) for side in SIDES})
+
+
+def survey(task: MeasureTask, job: Job, output: Path) -> Findings:
+    findings = Findings(_obstacles(task, job.machine))
+    if findings.sides:
+        return findings
+    try:
+        absent = _prepare_launchers(task, job, output, findings)
+    except InputError as error:
+        return Findings(dict.fromkeys(SIDES, SideSurvey(failure=str(error).rstrip("."))))
+    # A benchmark that only one side has is added or removed, not broken.
+    if len(absent) == len(SIDES):
+        return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
+    for side, launcher in findings.launchers.items():
+        program = launcher.command.own_file
+        sha256 = file_digest(program) if program and program.is_file() else None
+        findings.sides[side] = replace(_cases(launcher, findings), program_sha256=sha256)
+    _refuse_empty_filter(task, findings)
+    return findings
+
+
+def _obstacles(task: MeasureTask, machine: Machine) -> dict[str, SideSurvey]:
+    failures = {side: stages.failure(build) for side, build in task.builds.items()}
+    if any(failures.values()):
+        return {side: SideSurvey(failure=f.reason, log=f.log) for side, f in failures.items() if f}
+    gpu = task.subject.platform.settings.gpu
+    if gpu and machine.slurm_job and machine.visible_gpus is not None:
+        granted = len([device for device in machine.visible_gpus.split(",") if device])
+        if granted < gpu.count:
+            reason = f"the job sees {granted} of the {gpu.count} GPUs it needs. Check its resources"
+            return dict.fromkeys(SIDES, SideSurvey(failure=reason))
+    return {}
+
+
+def _prepare_launchers(
+    task: MeasureTask, job: Job, output: Path, findings: Findings
+) -> dict[str, str]:
+    """Returns the sides that lack the benchmark, and how that shows."""
+    scope = task.subject.platform.scope()
+    absent = {}
+    for side, build in task.builds.items():
+        try:
+            command = resolve_built(task.subject, build, scope, output)
+        except NoSuchBenchError as error:
+            absent[side] = str(error)
+            continue
+        program = command.own_file
+        if program and command.command.script is None and not program.exists():
+            absent[side] = f"there is no {program}. Check 'command' and the build's options"
+        else:
+            findings.launchers[side] = Launcher(
+                side, command, task.harness, output, job.case_seconds, task.timeout
+            )
+    return absent
+
+
+def _cases(launcher: Launcher, findings: Findings) -> SideSurvey:
+    try:
+        if launcher.harness.can_select:
+            return SideSurvey(launcher.list_cases())
+    except ListingError as error:
+        return SideSurvey(failure=str(error), log=error.log)
+    launch = launcher.launch(None, None)
+    findings.launches.append(launch)
+    if launch.failure:
+        return SideSurvey(failure=launch.failure, log=launch.log)
+    try:
+        return SideSurvey(list(dict.fromkeys(r.case for r in launcher.harness.read(launch.files))))
+    except OutputError as error:
+        return SideSurvey(failure=f"the output {error}", log=launch.log)
+
+
+def _refuse_empty_filter(task: MeasureTask, findings: Findings) -> None:
+    sides = findings.sides
+    cases = [matching_name(n, task.commits[side]) for side in sides for n in sides[side].cases]
+    if cases and not any(map(task.includes, cases)):
+        reason = f"the benchmark's 'filter' matches none of its cases, such as {cases[0]}"
+        findings.sides = {side: replace(found, failure=reason) for side, found in sides.items()}

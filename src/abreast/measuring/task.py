@@ -1,0 +1,63 @@
+"""One result (platform, benchmark and variant), as planned."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from abreast.builds.task import BuildTask
+from abreast.config.model import Benchmark, Variant
+from abreast.harnesses import HARNESSES
+from abreast.harnesses.harness import Harness
+from abreast.machines.platform import ResolvedPlatform
+from abreast.verdicts.evidence import Rule
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a result is about."""
+
+    platform: ResolvedPlatform
+    benchmark: str
+    settings: Benchmark
+    """Without its variants."""
+    variant: str
+    axes: dict[str, str]
+    choices: list[Variant]
+    """One for each axis."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.platform.name}/{self.benchmark}/{self.variant}"
+
+    @property
+    def layers(self) -> list[Variant]:
+        """The sources of arguments and variables, later ones winning."""
+        return [self.settings, *self.choices]
+
+
+@dataclass(frozen=True)
+class MeasureTask:
+    subject: Subject
+    builds: dict[str, BuildTask]
+    commits: dict[str, str | None]
+    series: Path
+    rule: Rule
+    budget: float
+    timeout: float
+    filter: str | None
+
+    @property
+    def harness(self) -> Harness:
+        return HARNESSES[self.subject.settings.harness]
+
+    @property
+    def selection(self) -> list[str | None]:
+        return [self.subject.settings.filter, self.filter]
+
+    def includes(self, case: str) -> bool:
+        """The case belongs to the benchmark, and so shares its error budget."""
+        return bool(re.search(self.subject.settings.filter or "", case))
+
+    def selects(self, case: str) -> bool:
+        names = (case, f"{self.subject.benchmark}/{case}")
+        return self.includes(case) and any(re.search(self.filter or "", name) for name in names)

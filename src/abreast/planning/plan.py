@@ -1,0 +1,67 @@
+"""The frozen plan of one comparison. Jobs read nothing else: no branch, and no config file."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from abreast import __version__
+from abreast.builds.stages import Stage
+from abreast.builds.task import BuildTask
+from abreast.errors import InputError
+from abreast.files import digest, write_text
+from abreast.measuring.task import MeasureTask
+from abreast.results.layout import View
+from abreast.sources.sides import Revision
+from abreast.store import Store
+
+PLAN_VARIABLE = "ABREAST_PLAN"
+
+
+@dataclass(frozen=True)
+class Work:
+    """The jobs that the store does not make needless."""
+
+    stages: dict[str, list[Stage]] = field(default_factory=dict)
+    """By build: the stages that it lacks."""
+    packs: dict[str, list[str]] = field(default_factory=dict)
+    """By pack: the results that one job measures."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    view: View
+    store: Store
+    baseline: Revision
+    candidate: Revision
+    filter: str | None
+    shown_env: dict[str, str]
+    on_cluster: bool
+    builds: dict[str, BuildTask]
+    results: dict[str, MeasureTask]
+    """By their path within the comparison."""
+    work: Work = field(default_factory=Work)
+
+    @property
+    def heading(self) -> str:
+        """Stands for what every result repeats of the comparison."""
+        return digest(asdict(self.baseline), asdict(self.candidate), self.shown_env)
+
+    @property
+    def whole_fingerprint(self) -> str:
+        return digest(__version__, self.heading, list(self.results))
+
+    def save(self) -> Path:
+        text = TypeAdapter(Plan).dump_json(self, exclude_defaults=True).decode()
+        path = self.store.plan(digest(text))
+        write_text(path, text)
+        return path
+
+    @staticmethod
+    def load(path: Path) -> "Plan":
+        try:
+            return TypeAdapter(Plan).validate_json(path.read_bytes())
+        except FileNotFoundError:
+            raise InputError(
+                f"This machine cannot see {path}. Set 'store' to a folder that all nodes share."
+            ) from None

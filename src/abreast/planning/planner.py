@@ -1,0 +1,65 @@
+"""From a checked config to a plan."""
+
+import os
+from pathlib import Path
+
+from abreast.config.loading import DEFAULT_FILE, LoadedConfig
+from abreast.config.placeholders import Scope
+from abreast.machines import environment
+from abreast.planning import matrix
+from abreast.planning.plan import Plan
+from abreast.planning.sides import resolve_sides
+from abreast.planning.tasks import Mode, TaskMaker
+from abreast.results.layout import View, comparison_id, result_path
+from abreast.store import Store
+from abreast.verdicts.table import BASELINE, CANDIDATE
+
+
+def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
+    config = loaded.config
+    environment.carry_to_jobs(config.env)
+    everything = matrix.all_subjects(loaded)
+    subjects = matrix.selected(loaded, everything)
+    _check_output_files(loaded)
+    with loaded.document.blaming("store"):
+        store = Store.open(config.store and Scope({}, os.environ).text(config.store))
+    sides = resolve_sides(loaded, store)
+    maker = TaskMaker(loaded, store, sides, mode, len(everything))
+    results = {
+        result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
+        for s in subjects
+    }
+    files = [os.path.relpath(path) for path in loaded.files]
+    choices: dict[str, object] = {
+        "config": None if files == [str(DEFAULT_FILE)] else files,
+        "platform": sorted(config.platform),
+        "benchmark": sorted(config.benchmark),
+        "filter": config.filter,
+        "env": config.env,
+    }
+    return Plan(
+        view=View(comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices)),
+        store=store,
+        baseline=sides[BASELINE].revision,
+        candidate=sides[CANDIDATE].revision,
+        filter=config.filter,
+        shown_env={
+            name: "***" if environment.is_secret(name) else environment.without_credentials(value)
+            for name, value in config.env.items()
+        },
+        on_cluster=mode.on_cluster,
+        builds=maker.builds,
+        results=results,
+    )
+
+
+def _check_output_files(loaded: LoadedConfig) -> None:
+    """Better refused now than after the measuring."""
+    for key, name in {"json": loaded.config.json_file, "markdown": loaded.config.markdown}.items():
+        if name is None:
+            continue
+        path = Path(name).expanduser().absolute()
+        nearest = next(place for place in (path, *path.parents) if place.exists())
+        is_usable = nearest.is_dir() != (nearest == path) and os.access(nearest, os.W_OK)
+        if not is_usable or path.resolve() in (file.resolve() for file in loaded.files):
+            raise loaded.document.error((key,), f"cannot write to '{name}'. Name another file.")

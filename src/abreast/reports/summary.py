@@ -1,0 +1,160 @@
+"""The words and cells of a report, which the terminal and Markdown only lay out."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from abreast.reports import formatting
+from abreast.reports.formatting import count, printable
+from abreast.results.comparison import VERDICTS, CaseResult, Comparison, Place, ResultSummary
+from abreast.sources.sides import Revision
+from abreast.verdicts.table import EVERY_CASE
+
+_LOG_LINES = 25
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Line:
+    verdict: str
+    place: str
+    case: str
+    baseline: str
+    candidate: str
+    change: str
+    interval: str
+    pairs: str
+
+
+@dataclass(frozen=True)
+class Note:
+    about: str
+    text: str
+    log: list[str]
+
+
+class Summary:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        places = [result.names for result in comparison.results]
+        self._varying = [len(set(names)) > 1 for names in zip(*places, strict=True)]
+        self.has_places = any(self._varying)
+        self.lines = [self._line(case) for case in comparison.cases]
+
+    @property
+    def answer(self) -> str:
+        counts, total = self.comparison.counts, len(self.comparison.cases)
+        if not total:
+            return "Nothing was compared: the filter matches no case. Loosen it."
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+        if counts["regressed"]:
+            is_timed = self.comparison.cases[0].metric == "time"
+            return f"{'Slower' if is_timed else 'Worse'}: {tally}."
+        if counts["failed"] or not counts["unchanged"] + counts["improved"] + counts["undecided"]:
+            return f"Incomplete: {tally}."
+        if counts["improved"]:
+            improved = [case for case in self.comparison.cases if case.verdict == "improved"]
+            return f"{'Faster' if improved[0].metric == 'time' else 'Better'}: {tally}."
+        return f"{'No change found so far' if counts['undecided'] else 'No change'}: {tally}."
+
+    @property
+    def facts(self) -> dict[str, str]:
+        comparison = self.comparison
+        facts = {
+            "baseline": _revision(comparison.baseline),
+            "candidate": _revision(comparison.candidate),
+            "filter": comparison.filter,
+            "env": " ".join(f"{name}={value}" for name, value in comparison.env.items()),
+        }
+        return {name: printable(value) for name, value in facts.items() if value}
+
+    @property
+    def effort(self) -> str:
+        launches = count(self.comparison.launches, "launch", "launches")
+        return f"{launches} in {formatting.duration(self.comparison.measuring_seconds)}."
+
+    @property
+    def legend(self) -> str:
+        resolutions = sorted({result.resolution for result in self.comparison.results})
+        bounds = " or ".join(f"±{resolution * 100:g}%" for resolution in resolutions)
+        return (
+            f"Unchanged means shown to be within {bounds}."
+            if self.comparison.counts["unchanged"]
+            else ""
+        )
+
+    @property
+    def notes(self) -> list[Note]:
+        """Why cases failed or were skipped, and what would decide the undecided."""
+        cases_by_place: defaultdict[tuple[str, ...], list[CaseResult]] = defaultdict(list)
+        for case in self.comparison.cases:
+            cases_by_place[case.names].append(case)
+        notes: list[Note] = []
+        shown_logs: set[str] = set()
+        for result in self.comparison.results:
+            by_note: defaultdict[str, list[CaseResult]] = defaultdict(list)
+            for case in cases_by_place[result.names]:
+                if case.note or case.verdict == "undecided":
+                    by_note[case.note].append(case)
+            for note, cases in by_note.items():
+                log = next((f.log for f in result.failures if note.endswith(f.reason)), "")
+                lines = [] if log in shown_logs else formatting.log_lines(log, _LOG_LINES)
+                shown_logs.add(log)
+                text = (
+                    f"{cases[0].verdict.capitalize()}: {note or _what_would_decide(result, cases)}"
+                )
+                notes.append(Note(_about(result, cases), printable(text.rstrip(".") + "."), lines))
+        return notes
+
+    def _place(self, place: Place) -> str:
+        return printable(
+            "/".join(n for n, varies in zip(place.names, self._varying, strict=True) if varies)
+        )
+
+    def _line(self, case: CaseResult) -> Line:
+        baseline, candidate = formatting.quantities((case.baseline, case.candidate), case.unit)
+        is_bounded = case.low is not None and case.high is not None
+        interval = f"[{formatting.percent(case.low)}, {formatting.percent(case.high)}]"
+        return Line(
+            case.verdict,
+            self._place(case),
+            printable(case.case),
+            printable(baseline),
+            printable(candidate),
+            formatting.percent(case.change),
+            interval if is_bounded else "",
+            str(case.pairs or ""),
+        )
+
+
+def _revision(revision: Revision) -> str:
+    if revision.commit is None:
+        return revision.name
+    name = "" if revision.commit.startswith(revision.name) else f" ({revision.name})"
+    return f"{revision.commit[:10]}{name} {revision.subject}"
+
+
+def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
+    names = [case.case for case in cases if case.case != EVERY_CASE]
+    listed = ", ".join(names[:_MOST_NAMED])
+    listed += f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return printable(": ".join(filter(None, ["/".join(result.names), listed])))
+
+
+def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:
+    used = f"the budget of {formatting.duration(result.budget_seconds)} ran out"
+    missing = [case.more_pairs for case in cases if case.more_pairs]
+    if not missing or result.budget_to_decide is None:
+        return f"{used}, and no decision is in sight. Try a quieter machine or a wider 'resolution'"
+    which = (
+        "it"
+        if len(cases) == 1
+        else "them"
+        if len(missing) == len(cases)
+        else f"{len(missing)} of them"
+    )
+    # The estimate is a midpoint, so ask for room: an unused budget costs nothing.
+    enough = formatting.budget(2 * max(result.budget_to_decide, result.budget_seconds))
+    return (
+        f"{used}. About {count(max(missing), 'more pair')} should decide {which}: "
+        f"run again with a budget of {enough}, which continues from here"
+    )

@@ -1,0 +1,67 @@
+"""The comparison in a terminal: the answer, then the cases, worst first."""
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from abreast.reports.summary import Line, Summary
+
+_STYLES = {"regressed": "bold red", "failed": "red", "undecided": "yellow", "improved": "green"}
+_MOST_UNCHANGED_SHOWN = 12
+_NARROWEST_NAME = 30
+
+
+def print_summary(summary: Summary, footer: str, console: Console | None = None) -> None:
+    console = console or Console()
+
+    def say(text: str = "", style: str = "") -> None:
+        console.print(Text(text, style), soft_wrap=True)
+
+    say(
+        summary.answer, f"bold {_STYLES.get(summary.lines[0].verdict, '') if summary.lines else ''}"
+    )
+    for name, value in summary.facts.items():
+        say(f"  {name:<10} {value}")
+    unchanged = sum(line.verdict == "unchanged" for line in summary.lines)
+    hidden = unchanged if unchanged > _MOST_UNCHANGED_SHOWN else 0
+    if lines := summary.lines[: len(summary.lines) - hidden]:
+        say()
+        _print_table(console, lines, summary.has_places)
+    if hidden:
+        say(f"\n{hidden} unchanged cases are listed in the report.", "dim")
+    for note in summary.notes:
+        say(f"\n{note.about}", "bold")
+        say(f"  {note.text}")
+        for line in note.log:
+            say(f"  | {line}", "dim")
+    say(f"\n{summary.effort} {summary.legend}".rstrip(), "dim")
+    say(footer, "dim")
+
+
+def _print_table(console: Console, lines: list[Line], has_places: bool) -> None:
+    numbers = {
+        "baseline": [line.baseline for line in lines],
+        "candidate": [line.candidate for line in lines],
+        "change": [line.change for line in lines],
+        "95% interval": [line.interval for line in lines],
+        "pairs": [line.pairs for line in lines],
+    }
+    names = [f"{line.place}: {line.case}" if has_places else line.case for line in lines]
+    widths = {title: max(map(cell_len, [title, *cells])) + 2 for title, cells in numbers.items()}
+    name_width = max(map(cell_len, ["case", *names]))
+    room = console.width - len("regressed  ")
+    # Names fold rather than lose their ends; a narrow terminal gives up other columns first.
+    for title in ("pairs", "candidate") if console.is_terminal else ():
+        if room - sum(widths.values()) < min(name_width, _NARROWEST_NAME):
+            del numbers[title], widths[title]
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("verdict", no_wrap=True)
+    table.add_column("case", overflow="fold")
+    for title in numbers:
+        table.add_column(title, justify="right", no_wrap=True)
+    for line, name, *cells in zip(lines, names, *numbers.values(), strict=True):
+        table.add_row(Text(line.verdict, _STYLES.get(line.verdict, "")), *map(Text, [name, *cells]))
+    if not console.is_terminal:
+        console.width = name_width + sum(widths.values()) + len("regressed  ")
+    console.print(table)

@@ -1,0 +1,1 @@
+"""The files under results/, a view of the store."""

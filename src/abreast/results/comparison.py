@@ -1,0 +1,113 @@
+"""comparison.json, of one result or of all. docs/results.md describes it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from abreast.errors import ExitStatus
+from abreast.files import write_text
+from abreast.machines.hardware import Machine
+from abreast.measuring.series import Failure
+from abreast.sources.sides import Revision
+from abreast.verdicts.ledger import Verdict
+
+FORMAT_VERSION = 1
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+
+
+class JsonFile(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate_json(path.read_bytes())
+
+    def write(self, path: Path) -> None:
+        write_text(path, self.model_dump_json(indent=1) + "\n")
+
+
+class Place(JsonFile):
+    platform: str
+    benchmark: str
+    variant: str
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return self.platform, self.benchmark, self.variant
+
+
+class CaseResult(Place):
+    axes: dict[str, str]
+    case: str
+    metric: str
+    unit: str
+    direction: str | None
+    baseline: float | None
+    candidate: float | None
+    change: float | None
+    low: float | None
+    high: float | None
+    pairs: int
+    verdict: Verdict
+    more_pairs: int | None
+    note: str
+
+
+class ResultSummary(Place):
+    """How one result was measured."""
+
+    threshold: float
+    resolution: float
+    budget_seconds: float
+    budget_to_decide: float | None
+    measuring_seconds: float
+    launches: int
+    case_count: int
+    measured_at: str | None
+    machine: Machine | None
+    program_sha256: dict[str, str | None]
+    failures: list[Failure]
+    series: Path
+
+
+class Comparison(JsonFile):
+    format_version: int = FORMAT_VERSION
+    id: str
+    baseline: Revision
+    candidate: Revision
+    filter: str | None
+    env: dict[str, str]
+    measuring_seconds: float
+    launches: int
+    cases: list[CaseResult]
+    results: list[ResultSummary]
+
+    @property
+    def counts(self) -> Counter[Verdict]:
+        return Counter(case.verdict for case in self.cases)
+
+    def exit_status(self, *, fail_on_regression: bool) -> ExitStatus:
+        counts = self.counts
+        if not self.cases:
+            return ExitStatus.BAD_INPUT
+        if counts["failed"]:
+            return ExitStatus.FAILED
+        if fail_on_regression and counts["regressed"]:
+            return ExitStatus.REGRESSED
+        if fail_on_regression and counts["undecided"] * 10 > len(self.cases):
+            return ExitStatus.UNDECIDED
+        return ExitStatus.COMPARED
+
+
+def worst_first(cases: Iterable[CaseResult]) -> list[CaseResult]:
+    def rank(case: CaseResult) -> tuple[int, float]:
+        if case.verdict not in ("regressed", "improved", "undecided"):
+            return VERDICTS.index(case.verdict), 0
+        # A decided case without a finite change started from zero.
+        unknown = 0 if case.verdict == "undecided" else float("inf")
+        return VERDICTS.index(case.verdict), -(unknown if case.change is None else abs(case.change))
+
+    return sorted(cases, key=rank)

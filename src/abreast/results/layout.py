@@ -1,0 +1,75 @@
+"""Where things are under results/."""
+
+import glob
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from abreast.files import digest, replacing, write_text
+
+RESULTS = Path("results")
+LATEST = RESULTS / "latest"
+COMPARISON = "comparison.json"
+LAUNCHES = "launches.csv"
+SERIES = "series.json"
+REPORT = "report.md"
+_LONGEST_SEGMENT = 150
+
+
+def comparison_id(baseline: str, candidate: str, choices: dict[str, object]) -> str:
+    """`choices` are the selection and overrides; empty ones leave the id plain."""
+    made = {name: value for name, value in choices.items() if value}
+    return f"{baseline}-vs-{candidate}" + (f"-{digest(made)[:6]}" if made else "")
+
+
+def own_patterns() -> list[str]:
+    """What a run writes into the current folder."""
+    here = glob.escape(str(Path.cwd()))
+    return [f"{here}/{RESULTS}/*-vs-*", f"{here}/{LATEST}", f"{here}/.snakemake"]
+
+
+def result_path(*names: str) -> str:
+    """Names are any text, and a path must stay inside its comparison."""
+    segments = (quote(name, safe="+=,@").removeprefix(".") for name in names)
+    return "/".join(
+        segment
+        if len(segment) <= _LONGEST_SEGMENT and not name.startswith(".")
+        else f"_{segment[:_LONGEST_SEGMENT]}-{digest(name)[:6]}"
+        for name, segment in zip(names, segments, strict=True)
+    )
+
+
+@dataclass(frozen=True)
+class View:
+    """One comparison's folder."""
+
+    id: str
+
+    @property
+    def root(self) -> Path:
+        return RESULTS / self.id
+
+    @property
+    def jobs(self) -> Path:
+        return self.root / ".jobs"
+
+    @property
+    def lock(self) -> Path:
+        return self.jobs / "lock"
+
+    @property
+    def statuses(self) -> Path:
+        return self.jobs / "status"
+
+    @property
+    def fingerprint(self) -> Path:
+        """Of what the comparison as a whole was last made from."""
+        return self.jobs / "fingerprint"
+
+    def receipt(self, stage: str, name: str) -> Path:
+        return self.jobs / stage / name
+
+    def make_latest(self) -> None:
+        write_text(self.root / ".gitignore", "*\n")
+        with replacing(LATEST) as draft:
+            draft.symlink_to(self.id)

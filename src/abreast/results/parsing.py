@@ -1,0 +1,62 @@
+"""From a series in the store to a result's table of launches."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from abreast import __version__
+from abreast.files import digest, writing
+from abreast.measuring.journal import Journal
+from abreast.measuring.progress import budget_to_decide
+from abreast.measuring.series import Series
+from abreast.measuring.task import MeasureTask
+from abreast.results import launch_table
+from abreast.results.comparison import JsonFile, ResultSummary
+from abreast.results.layout import LAUNCHES, SERIES
+
+
+class Parsed(JsonFile):
+    """series.json: what the table of launches cannot say."""
+
+    fingerprint: str
+    is_final: bool
+    """Another job would add nothing."""
+    summary: ResultSummary
+
+
+def fingerprint(task: MeasureTask, heading: str, journal_size: int | None = None) -> str:
+    """Changes whenever parsing and comparing again could give another result."""
+    size = Journal(task.series).size if journal_size is None else journal_size
+    subject = task.subject
+    question = [asdict(task.rule), task.budget, task.selection, subject.settings.direction]
+    return digest(__version__, heading, str(task.series), size, question, subject.axes)
+
+
+def parse_result(task: MeasureTask, heading: str, folder: Path) -> None:
+    subject = task.subject
+    names = (subject.platform.name, subject.benchmark, subject.variant)
+    size_before_reading = Journal(task.series).size
+    with writing(folder / LAUNCHES) as file:
+        series = Series(task, launch_table.Writer(file, names).add)
+    last_job = series.jobs[-1] if series.jobs else None
+    sides = series.survey.sides if series.survey else {}
+    summary = ResultSummary(
+        platform=names[0],
+        benchmark=names[1],
+        variant=names[2],
+        threshold=task.rule.threshold,
+        resolution=task.rule.resolution,
+        budget_seconds=task.budget,
+        budget_to_decide=budget_to_decide(series),
+        measuring_seconds=series.seconds,
+        launches=series.launches,
+        case_count=len(series.included),
+        measured_at=last_job.started if last_job else None,
+        machine=last_job.machine if last_job else None,
+        program_sha256={side: found.program_sha256 for side, found in sides.items()},
+        failures=series.failures,
+        series=task.series,
+    )
+    mark = fingerprint(task, heading, size_before_reading)
+    Parsed(fingerprint=mark, is_final=not series.needs_measuring, summary=summary).write(
+        folder / SERIES
+    )

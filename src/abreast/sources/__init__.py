@@ -1,0 +1,1 @@
+"""From a repository and two revisions to files on disk."""

@@ -1,0 +1,1 @@
+"""From paired values to verdicts. Pure arithmetic: no files, clocks or processes."""

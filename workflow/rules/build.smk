@@ -1,0 +1,19 @@
+rule build:
+    """Build both sides."""
+    input:
+        lambda _: session.wiring.built_up_to("build"),
+    localrule: True
+
+
+rule compile_build:
+    input:
+        lambda wildcards: session.wiring.built_up_to("configure", [wildcards.build]),
+    output:
+        receipt("build", "{build}"),
+    group:
+        "build"
+    threads: lambda _: session.wiring.build_threads()
+    resources:
+        slurm_partition=wish("slurm_partition"),
+    shell:
+        "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py build {wildcards.build} {threads}"

@@ -1,0 +1,34 @@
+from abreast.results.comparing import compare_result, gather_results
+
+
+rule compare:
+    """The main job: print the table and write the reports."""
+    default_target: True
+    input:
+        lambda _: session.wiring.whole(COMPARISON, LAUNCHES, REPORT),
+    localrule: True
+    run:
+        if status := session.conclude():
+            raise WorkflowError(f"{status.meaning} See the table above.")
+
+
+rule compare_result:
+    input:
+        RESULT + LAUNCHES,
+        RESULT + SERIES,
+    output:
+        RESULT + COMPARISON,
+    localrule: True
+    run:
+        compare_result(session.plan, wildcards.result)
+
+
+rule gather_results:
+    input:
+        lambda _: session.wiring.each_result(COMPARISON, LAUNCHES),
+    output:
+        WHOLE + COMPARISON,
+        WHOLE + LAUNCHES,
+    localrule: True
+    run:
+        gather_results(session.plan)

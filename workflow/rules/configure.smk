@@ -1,0 +1,18 @@
+rule configure:
+    """Configure both sides."""
+    input:
+        lambda _: session.wiring.built_up_to("configure"),
+    localrule: True
+
+
+rule configure_build:
+    input:
+        lambda wildcards: session.wiring.built_up_to("checkout", [wildcards.build]),
+    output:
+        receipt("configure", "{build}"),
+    group:
+        "build"
+    resources:
+        slurm_partition=wish("slurm_partition"),
+    shell:
+        "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py configure {wildcards.build} {threads}"

@@ -1,0 +1,18 @@
+from abreast.reports.conclusion import write_report
+
+
+rule report:
+    """Write the reports, without printing the table."""
+    input:
+        lambda _: session.wiring.whole(COMPARISON, LAUNCHES, REPORT),
+    localrule: True
+
+
+rule write_report:
+    input:
+        WHOLE + COMPARISON,
+    output:
+        WHOLE + REPORT,
+    localrule: True
+    run:
+        write_report(session.plan.view)

@@ -1,0 +1,7 @@
+"""run_pack.py PACK"""
+
+import sys
+
+from abreast.scheduling.jobs import run_pack, start_job
+
+run_pack(start_job(), sys.argv[1])
