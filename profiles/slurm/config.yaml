@@ -9,9 +9,5 @@ slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 1
 # Otherwise a shell expands $NAME in the job's command line.
 slurm-pass-command-as-script: true
-# The executor's guess at an account is unreliable. Set SBATCH_ACCOUNT if you need one.
-slurm-no-account: true
 default-resources:
   mem_mb_per_cpu: 2000
-  # Minutes, for configuring and again for building. Measuring asks for what its budget needs.
-  runtime: 30

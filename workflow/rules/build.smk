@@ -15,5 +15,6 @@ rule compile_build:
     threads: lambda _: session.wiring.build_threads()
     resources:
         slurm_partition=wish("slurm_partition"),
+        runtime=wish("runtime"),
     shell:
         "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py build {wildcards.build} {threads}"

@@ -14,5 +14,6 @@ rule configure_build:
         "build"
     resources:
         slurm_partition=wish("slurm_partition"),
+        runtime=wish("runtime"),
     shell:
         "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py configure {wildcards.build} {threads}"

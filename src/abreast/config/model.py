@@ -134,7 +134,7 @@ class Config(Section):
     )
     builds: dict[Name, Build] = Field(default={})
     benchmarks: dict[Name, Benchmark] = Field(min_length=1)
-    budget: Duration = 300
+    budget: Duration = 600
     timeout: Duration | None = None
     verdict: Verdict = Field(default_factory=Verdict)
 

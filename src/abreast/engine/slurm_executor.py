@@ -40,6 +40,8 @@ def correct() -> None:
 
     slurm.query_job_status = query
     slurm.Executor.sleep = sleep
+    # It guesses the account of the user's last job, which overrides SBATCH_ACCOUNT and the default.
+    slurm.get_account = lambda logger: None
     for executor in (slurm.Executor, jobstep.Executor):
         # Pasted into a shell command as it is, so a space in the path would split it.
         executor.get_python_executable = lambda _: shlex.quote(sys.executable)

@@ -60,10 +60,14 @@ class Wiring:
         plan = self._plan
         if not plan.on_cluster:
             return None
+        partition = self._default_resource("slurm_partition", wildcards)
+        cpu_partition = None if partition is None else str(partition)
         if pack := wildcards.get("pack"):
-            wishes = slurm.run_resources([plan.results[r] for r in plan.work.packs[pack]])
+            wishes = slurm.run_resources(
+                [plan.results[r] for r in plan.work.packs[pack]], cpu_partition
+            )
         else:
-            wishes = slurm.build_resources(plan.builds[wildcards.build])
+            wishes = slurm.build_resources(plan.builds[wildcards.build], cpu_partition)
         return wishes.get(name) or self._default_resource(name, wildcards)
 
     def _default_resource(self, name: str, wildcards: Any) -> str | int | None:

@@ -1,16 +1,16 @@
 """Measures one result: pairs of launches in random order, until decided or out of budget."""
 
-import math
 import random
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from abreast.files import locked
 from abreast.machines import hardware
+from abreast.measuring.batches import Batcher
 from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Round
 from abreast.measuring.launcher import Launcher
 from abreast.measuring.progress import Progress, forecast
@@ -20,9 +20,6 @@ from abreast.measuring.task import MeasureTask
 
 MOST_TIMEOUTS = 3
 """After this many in one job, a failed launch is no longer searched for its culprit."""
-_STARTUPS_PER_LAUNCH = 10
-_LARGEST_BATCH = 100
-_LONGEST_FILTER = 20_000
 
 
 def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambda _: None) -> None:
@@ -65,43 +62,18 @@ class _Loop:
         self._next_report = 0.0
         self._timeouts = 0
         self._random = random.SystemRandom()
-        # Few cases a launch keep a pair close in time; enough of them pay for start-up.
-        startups = max(one.startup_seconds / one.case_seconds for one in launchers.values())
-        self._batch_size = math.ceil(min(_LARGEST_BATCH, startups * _STARTUPS_PER_LAUNCH))
+        startup = max(launcher.startup_seconds for launcher in launchers.values())
+        self._batcher = Batcher(series, startup, series.jobs[-1].case_seconds)
 
     def run(self) -> None:
         series = self._series
-        if self._can_select:
-            for batch in self._batches([*series.unproven_cases, *series.open_cases]):
+        if self._can_select:  # Otherwise the survey was the warm-up.
+            for batch in self._batcher.covering([*series.unproven_cases, *series.open_cases]):
                 self._round(batch, warm_up=True)
-        while open_cases := series.open_cases:
-            # Fewest pairs first, so that a budget that ends mid-way has treated all alike.
-            open_cases.sort(key=lambda case: len(series.ledger.cases[case].pairs))
-            for batch in self._batches(open_cases):
-                if not self._is_affordable(batch):
-                    series.record(Exhausted(series.task.budget))
-                    return
-                self._round(batch, warm_up=False)
-
-    def _is_affordable(self, batch: list[str]) -> bool:
-        """Every case gets one pair whatever it costs, so that there is an estimate to show."""
-        series = self._series
-        cost = series.cost(series.pair_seconds[case] for case in batch)
-        has_estimates = all(series.ledger.cases[case].pairs for case in batch)
-        return not has_estimates or series.spent + cost <= series.task.budget
-
-    def _batches(self, cases: list[str]) -> Iterator[list[str]]:
-        batch: list[str] = []
-        length = 0
-        for case in cases:
-            is_full = len(batch) >= self._batch_size or length + len(case) > _LONGEST_FILTER
-            if batch and is_full and self._can_select:
-                yield batch
-                batch, length = [], 0
-            batch.append(case)
-            length += len(case)
-        if batch:
-            yield batch
+        while batch := self._batcher.next_batch():
+            self._round(batch, warm_up=False)
+        if series.open_cases:
+            series.record(Exhausted(series.task.budget))
 
     def _round(self, cases: list[str], *, warm_up: bool) -> bool:
         """Launches both sides, and tells whether both went well."""
@@ -126,7 +98,7 @@ class _Loop:
                 return cases[index:]
             found |= not self._round([case], warm_up=warm_up)
         if not found and all(launch.timed_out for launch in failed):
-            self._batch_size = 1  # Together they were merely too slow.
+            self._batcher.most_cases = 1  # Together they were merely too slow.
             return []
         return [] if found else cases
 

@@ -1,5 +1,7 @@
 """The comparison in a terminal: the answer, then the cases, worst first."""
 
+from itertools import groupby
+
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
@@ -8,7 +10,7 @@ from rich.text import Text
 from abreast.reports.summary import Line, Summary
 
 _STYLES = {"regressed": "bold red", "failed": "red", "undecided": "yellow", "improved": "green"}
-_MOST_UNCHANGED_SHOWN = 12
+_LONGEST_RUN = 12
 _NARROWEST_NAME = 30
 
 
@@ -23,13 +25,12 @@ def print_summary(summary: Summary, footer: str, console: Console | None = None)
     )
     for name, value in summary.facts.items():
         say(f"  {name:<10} {value}")
-    unchanged = sum(line.verdict == "unchanged" for line in summary.lines)
-    hidden = unchanged if unchanged > _MOST_UNCHANGED_SHOWN else 0
-    if lines := summary.lines[: len(summary.lines) - hidden]:
+    lines, hidden = _shortened(summary.lines)
+    if lines:
         say()
         _print_table(console, lines, summary.has_places)
     if hidden:
-        say(f"\n{hidden} unchanged cases are listed in the report.", "dim")
+        say(f"\nOnly in the report: {', '.join(hidden)}.", "dim")
     for note in summary.notes:
         say(f"\n{note.about}", "bold")
         say(f"  {note.text}")
@@ -37,6 +38,21 @@ def print_summary(summary: Summary, footer: str, console: Console | None = None)
             say(f"  | {line}", "dim")
     say(f"\n{summary.effort} {summary.legend}".rstrip(), "dim")
     say(footer, "dim")
+
+
+def _shortened(lines: list[Line]) -> tuple[list[Line], list[str]]:
+    """Every change is shown; long runs of other verdicts are counted instead."""
+    shown, hidden = [], []
+    for verdict, group in groupby(lines, key=lambda line: line.verdict):
+        run = list(group)
+        if verdict in ("regressed", "improved") or len(run) <= _LONGEST_RUN:
+            shown += run
+        elif verdict == "unchanged":
+            hidden.append(f"{len(run)} unchanged")
+        else:
+            shown += run[:_LONGEST_RUN]
+            hidden.append(f"{len(run) - _LONGEST_RUN} more {verdict}")
+    return shown, hidden
 
 
 def _print_table(console: Console, lines: list[Line], has_places: bool) -> None:

@@ -18,20 +18,26 @@ from abreast.measuring.task import MeasureTask
 
 Resources = dict[str, str | int | None]
 _SPARE_SECONDS = 300
+_BUILD_MINUTES = 120
 
 
-def build_resources(task: BuildTask) -> Resources:
-    return {"slurm_partition": task.platform.settings.slurm.build_partition}
+def build_resources(task: BuildTask, cpu_partition: str | None) -> Resources:
+    """For configuring and again for building, which share a job and so add up."""
+    partition = task.platform.settings.slurm.build_partition or cpu_partition
+    return {
+        "slurm_partition": partition,
+        "runtime": min(_BUILD_MINUTES, _time_limit(partition)) // 2,
+    }
 
 
-def run_resources(pack: Sequence[MeasureTask]) -> Resources:
+def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Resources:
     platform = pack[0].subject.platform
     slurm, gpu = platform.settings.slurm, platform.settings.gpu
     if all(any(map(stages.has_failed, task.builds.values())) for task in pack):
         # The job will only record that failure, which is not worth queueing for a GPU.
         return {"slurm_partition": slurm.build_partition, "runtime": _SPARE_SECONDS // 60}
     seconds = sum(task.budget + MOST_TIMEOUTS * task.timeout for task in pack) + _SPARE_SECONDS
-    partition = slurm.partition or (_gpu_partition(platform) if gpu else None)
+    partition = slurm.partition or (_gpu_partition(platform) if gpu else cpu_partition)
     return {
         "slurm_partition": partition,
         "runtime": min(math.ceil(seconds / 60), _time_limit(partition)),
