@@ -20,7 +20,8 @@ rule compare_result:
         RESULT + COMPARISON,
     localrule: True
     run:
-        compare_result(session.plan, wildcards.result)
+        plan, result = session.plan, wildcards.result
+        compare_result(plan.results[result], plan.heading, result)
 
 
 rule gather_results:
@@ -31,4 +32,4 @@ rule gather_results:
         WHOLE + LAUNCHES,
     localrule: True
     run:
-        gather_results(session.plan)
+        gather_results(session.plan.heading, session.plan.results)

@@ -16,5 +16,5 @@ rule parse_result:
         RESULT + SERIES,
     localrule: True
     run:
-        plan = session.plan
-        parse_result(plan.results[wildcards.result], plan.heading, Path(output[0]).parent)
+        plan, result = session.plan, wildcards.result
+        parse_result(plan.results[result], plan.heading, result)

@@ -27,7 +27,7 @@ _NEVER_AFFECTS_OUTPUT = re.compile(
     r"PATH|MAKEFLAGS|\w*_VISIBLE_DEVICES|CMAKE_BUILD_PARALLEL_LEVEL|CARGO_(BUILD_JOBS|TERM_\w+)"
 )
 _BUILD_FILES = ("*CMakeLists.txt", "*.cmake", "*akefile", "*.mk", "*.sh", "*meson.build", "*.rs")
-_VARIABLE_USE = r'(ENV\{|\$[({]?|env!\("|var(_os)?\(")[A-Za-z_][A-Za-z0-9_]*'
+_VARIABLE_USE = r'(\$?ENV\{|\$[({]?|env!\("|var(_os)?\(")[A-Za-z_][A-Za-z0-9_]*'
 
 
 def recipe_key(recipe: Build, platform: ResolvedPlatform, scope: Scope) -> str:

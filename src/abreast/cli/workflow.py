@@ -26,7 +26,7 @@ def run_comparison(
     argv += [f"--cores={cores or 'all'}"] if cores or not profiles else []
     argv += ["--config", *settings] if settings else []
     if not verbose:
-        logger.addFilter(lambda record: record.levelno >= logging.ERROR)
+        logger.addFilter(_is_unexpected_error)
         Session.progress_in_place = sys.stderr.isatty()
     try:
         with redirect_stderr(io.StringIO()) as complaints:
@@ -44,7 +44,12 @@ def run_comparison(
     if succeeded and Session.current:
         return Session.current.conclude()
     print("The comparison did not finish. The same command continues it.", file=sys.stderr)
-    return ExitStatus.FAILED
+    stopped_by = Session.current and Session.current.stopped_by
+    return 128 + stopped_by if stopped_by else ExitStatus.FAILED
+
+
+def _is_unexpected_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR and not (Session.current and Session.current.stopped_by)
 
 
 def _profile(name: str) -> str:

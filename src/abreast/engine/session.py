@@ -16,6 +16,7 @@ from abreast.engine import slurm_executor, targets
 from abreast.engine.wiring import Wiring
 from abreast.errors import ExitStatus, InputError
 from abreast.files import locked
+from abreast.machines import processes
 from abreast.planning import staleness
 from abreast.planning.plan import PLAN_VARIABLE, Plan
 from abreast.planning.planner import make_plan
@@ -32,6 +33,7 @@ class Session:
 
     plan: Plan
     loaded: LoadedConfig
+    stopped_by: int | None = None
 
     def __init__(self, workflow: Any) -> None:
         Session.current = self
@@ -54,6 +56,7 @@ class Session:
             display = ProgressDisplay(self.plan, in_place=self.progress_in_place)
             display.start()
             self._display.callback(display.stop)
+            processes.on_stop_signal(self._stop)
 
     def stop_progress(self) -> None:
         self._display.close()
@@ -61,6 +64,13 @@ class Session:
     def conclude(self) -> ExitStatus:
         self.stop_progress()
         return conclude(self.plan, self.loaded.config)
+
+    def _stop(self, signal_number: int) -> None:
+        """Left to itself, Snakemake would wait for its jobs or, on a hang-up, abandon them."""
+        self.stopped_by = signal_number
+        if not self.plan.on_cluster:
+            processes.stop_children()
+        raise KeyboardInterrupt
 
     def _plan_and_prepare_dag(self, **arguments: Any) -> None:
         workflow = self._workflow

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import BinaryIO
 import psutil
 
 MAX_LOG_BYTES = 256 * 2**20
+_PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _owns_all_children = False
 
@@ -32,11 +33,31 @@ def become_job() -> None:
     """Makes this process answer for all its descendants, also those that detach themselves."""
     global _owns_all_children
     _owns_all_children = True
+    on_stop_signal(lambda number: sys.exit(128 + number))
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+        libc = ctypes.CDLL(None)
+        libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
+
+
+def on_stop_signal(stop: Callable[[int], object]) -> None:
+    """Calls `stop` for the first signal only, so that a second cannot cut the clean-up short."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+
+    def handle(received: int, _: object) -> None:
+        for number in heeded:
+            signal.signal(number, lambda *_: None)
+        stop(received)
+
+    for number in heeded:
+        signal.signal(number, handle)
+
+
+def stop_children() -> None:
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            child.terminate()
 
 
 def run(

@@ -1,18 +1,17 @@
 """The frozen plan of one comparison. Jobs read nothing else: no branch, and no config file."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from abreast import __version__
 from abreast.builds.stages import Stage
 from abreast.builds.task import BuildTask
 from abreast.errors import InputError
 from abreast.files import digest, write_text
 from abreast.measuring.task import MeasureTask
+from abreast.results.comparison import Heading
 from abreast.results.layout import View
-from abreast.sources.sides import Revision
 from abreast.store import Store
 
 PLAN_VARIABLE = "ABREAST_PLAN"
@@ -30,12 +29,8 @@ class Work:
 
 @dataclass(frozen=True)
 class Plan:
-    view: View
+    heading: Heading
     store: Store
-    baseline: Revision
-    candidate: Revision
-    filter: str | None
-    shown_env: dict[str, str]
     on_cluster: bool
     builds: dict[str, BuildTask]
     results: dict[str, MeasureTask]
@@ -43,13 +38,8 @@ class Plan:
     work: Work = field(default_factory=Work)
 
     @property
-    def heading(self) -> str:
-        """Stands for what every result repeats of the comparison."""
-        return digest(asdict(self.baseline), asdict(self.candidate), self.shown_env)
-
-    @property
-    def whole_fingerprint(self) -> str:
-        return digest(__version__, self.heading, list(self.results))
+    def view(self) -> View:
+        return View(self.heading.id)
 
     def save(self) -> Path:
         text = TypeAdapter(Plan).dump_json(self, exclude_defaults=True).decode()

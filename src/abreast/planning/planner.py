@@ -10,7 +10,9 @@ from abreast.planning import matrix
 from abreast.planning.plan import Plan
 from abreast.planning.sides import resolve_sides
 from abreast.planning.tasks import Mode, TaskMaker
-from abreast.results.layout import View, comparison_id, result_path
+from abreast.results.comparison import Heading
+from abreast.results.layout import comparison_id, result_path
+from abreast.sources.sides import Side
 from abreast.store import Store
 from abreast.verdicts.table import BASELINE, CANDIDATE
 
@@ -29,6 +31,11 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
         result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
         for s in subjects
     }
+    return Plan(_heading(loaded, sides), store, mode.on_cluster, maker.builds, results)
+
+
+def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
+    config = loaded.config
     files = [os.path.relpath(path) for path in loaded.files]
     choices: dict[str, object] = {
         "config": None if files == [str(DEFAULT_FILE)] else files,
@@ -37,19 +44,15 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
         "filter": config.filter,
         "env": config.env,
     }
-    return Plan(
-        view=View(comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices)),
-        store=store,
+    return Heading(
+        id=comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices),
         baseline=sides[BASELINE].revision,
         candidate=sides[CANDIDATE].revision,
         filter=config.filter,
-        shown_env={
+        env={
             name: "***" if environment.is_secret(name) else environment.without_credentials(value)
             for name, value in config.env.items()
         },
-        on_cluster=mode.on_cluster,
-        builds=maker.builds,
-        results=results,
     )
 
 

@@ -11,6 +11,7 @@ from abreast.files import digest
 from abreast.measuring.series import Series
 from abreast.planning.plan import Plan, Work
 from abreast.planning.tasks import job_name
+from abreast.results.comparing import is_gathered
 from abreast.results.layout import COMPARISON, SERIES
 from abreast.results.parsing import Parsed, fingerprint
 
@@ -43,7 +44,7 @@ def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Stalen
         if build.root in needed_builds and (remaining := stages.remaining(build)):
             stale.work.stages[name] = remaining
             stale.outputs += [view.receipt(stage, name) for stage in remaining]
-    if not view.fingerprint.exists() or view.fingerprint.read_text() != plan.whole_fingerprint:
+    if not is_gathered(heading, plan.results):
         stale.outputs.append(view.root / COMPARISON)
     return stale
 

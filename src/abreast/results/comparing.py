@@ -1,20 +1,20 @@
 """From tables of launches to comparison.json."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import asdict
-from pathlib import Path
 
-from abreast.files import write_text
-from abreast.planning.plan import Plan
+from abreast import __version__
+from abreast.files import digest, write_text
+from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
-from abreast.results.comparison import CaseResult, Comparison, ResultSummary, worst_first
-from abreast.results.layout import COMPARISON, LAUNCHES, SERIES
+from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
+from abreast.results.layout import COMPARISON, LAUNCHES, SERIES, View
 from abreast.results.parsing import Parsed
 from abreast.verdicts.ledger import Ledger
 
 
-def compare_result(plan: Plan, result: str) -> None:
-    task, folder = plan.results[result], plan.view.root / result
+def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
+    folder = View(heading.id).root / result
     summary = Parsed.read(folder / SERIES).summary
     ledger = Ledger(task.rule, summary.case_count)
     for row in launch_table.read(folder / LAUNCHES):
@@ -22,29 +22,37 @@ def compare_result(plan: Plan, result: str) -> None:
     place = summary.model_dump(include={"platform", "benchmark", "variant"})
     axes = task.subject.platform.matrix | task.subject.axes
     cases = [CaseResult(**place, axes=axes, **asdict(found)) for found in ledger.judgements()]
-    _write(plan, cases, [summary], folder)
+    _comparison(heading, cases, [summary]).write(folder / COMPARISON)
 
 
-def gather_results(plan: Plan) -> None:
-    root = plan.view.root
-    parts = [Comparison.read(root / result / COMPARISON) for result in plan.results]
+def gather_results(heading: Heading, results: Collection[str]) -> None:
+    view = View(heading.id)
+    folders = [view.root / result for result in results]
+    parts = [Comparison.read(folder / COMPARISON) for folder in folders]
     cases = [case for part in parts for case in part.cases]
-    launch_table.concatenate((root / result / LAUNCHES for result in plan.results), root / LAUNCHES)
-    _write(plan, cases, [summary for part in parts for summary in part.results], root)
-    write_text(plan.view.fingerprint, plan.whole_fingerprint)
+    summaries = [summary for part in parts for summary in part.results]
+    launch_table.concatenate((folder / LAUNCHES for folder in folders), view.root / LAUNCHES)
+    _comparison(heading, cases, summaries).write(view.root / COMPARISON)
+    write_text(view.fingerprint, _fingerprint(heading, results))
 
 
-def _write(
-    plan: Plan, cases: list[CaseResult], results: Sequence[ResultSummary], folder: Path
-) -> None:
-    Comparison(
-        id=plan.view.id,
-        baseline=plan.baseline,
-        candidate=plan.candidate,
-        filter=plan.filter,
-        env=plan.shown_env,
+def is_gathered(heading: Heading, results: Collection[str]) -> bool:
+    """The whole was last made from just these results."""
+    path = View(heading.id).fingerprint
+    return path.exists() and path.read_text() == _fingerprint(heading, results)
+
+
+def _fingerprint(heading: Heading, results: Collection[str]) -> str:
+    return digest(__version__, heading.model_dump(), list(results))
+
+
+def _comparison(
+    heading: Heading, cases: list[CaseResult], results: list[ResultSummary]
+) -> Comparison:
+    return Comparison(
+        **dict(heading),
         measuring_seconds=sum(result.measuring_seconds for result in results),
         launches=sum(result.launches for result in results),
         cases=worst_first(cases),
-        results=list(results),
-    ).write(folder / COMPARISON)
+        results=results,
+    )

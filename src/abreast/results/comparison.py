@@ -73,13 +73,18 @@ class ResultSummary(Place):
     series: Path
 
 
-class Comparison(JsonFile):
+class Heading(JsonFile):
+    """What is compared; every result repeats it."""
+
     format_version: int = FORMAT_VERSION
     id: str
     baseline: Revision
     candidate: Revision
     filter: str | None
     env: dict[str, str]
+
+
+class Comparison(Heading):
     measuring_seconds: float
     launches: int
     cases: list[CaseResult]

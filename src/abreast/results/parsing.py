@@ -1,7 +1,6 @@
 """From a series in the store to a result's table of launches."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 from abreast import __version__
 from abreast.files import digest, writing
@@ -10,8 +9,8 @@ from abreast.measuring.progress import budget_to_decide
 from abreast.measuring.series import Series
 from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
-from abreast.results.comparison import JsonFile, ResultSummary
-from abreast.results.layout import LAUNCHES, SERIES
+from abreast.results.comparison import Heading, JsonFile, ResultSummary
+from abreast.results.layout import LAUNCHES, SERIES, View
 
 
 class Parsed(JsonFile):
@@ -23,15 +22,16 @@ class Parsed(JsonFile):
     summary: ResultSummary
 
 
-def fingerprint(task: MeasureTask, heading: str, journal_size: int | None = None) -> str:
+def fingerprint(task: MeasureTask, heading: Heading, journal_size: int | None = None) -> str:
     """Changes whenever parsing and comparing again could give another result."""
     size = Journal(task.series).size if journal_size is None else journal_size
     subject = task.subject
     question = [asdict(task.rule), task.budget, task.selection, subject.settings.direction]
-    return digest(__version__, heading, str(task.series), size, question, subject.axes)
+    return digest(__version__, heading.model_dump(), str(task.series), size, question, subject.axes)
 
 
-def parse_result(task: MeasureTask, heading: str, folder: Path) -> None:
+def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
+    folder = View(heading.id).root / result
     subject = task.subject
     names = (subject.platform.name, subject.benchmark, subject.variant)
     size_before_reading = Journal(task.series).size

@@ -1,0 +1,58 @@
+"""With real cargo and criterion."""
+
+from support import ROOT, need_program
+
+LONG = "x" * 120
+BENCH = """
+use criterion::{criterion_group, criterion_main, Criterion};
+use std::time::Duration;
+
+// Reports a fixed time, so that the verdicts do not depend on the machine.
+fn add(c: &mut Criterion, name: &str, micros: u64) {
+    c.bench_function(name, |b| b.iter_custom(|n| Duration::from_micros(micros * n + n %% 3)));
+}
+
+fn benches(c: &mut Criterion) {
+    assert!(std::path::Path::new("Cargo.toml").exists());
+    add(c, "Vec<u8> [a|b] (1+1)/{2}", primes::COST);
+    add(c, "%(long)s-same", 1000);
+    add(c, "%(long)s-changed", 3000 - primes::COST);
+    if cfg!(feature = "extra") {
+        add(c, "extra", 1000);
+    }
+}
+
+criterion_group!(all, benches);
+criterion_main!(all);
+"""
+
+
+def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
+    need_program("cargo")
+    manifest = (ROOT / "examples/rust/Cargo.toml").read_text() + "[features]\nextra = []\n"
+    manifest += '[profile.bench.package."*"]\nopt-level = 0\n'
+    project.commit(
+        {
+            "crate/Cargo.toml": manifest,
+            "crate/benches/primes.rs": BENCH % {"long": LONG},
+            "crate/src/lib.rs": "pub const COST: u64 = 1000;",
+        }
+    )
+    project.commit({"crate/src/lib.rs": "pub const COST: u64 = 2000;"})
+    project.configure(
+        builds={"crate": {"cargo": {"folder": "crate", "features": "extra"}}},
+        benchmarks={
+            "any name": {"build": "crate", "harness": "criterion"},
+            "typo": {"build": "crate", "harness": "criterion", "bench": "prime"},
+        },
+    )
+    done = project.compare(env={"CARGO_TARGET_DIR": str(project.folder / "target")}, status=3)
+    assert project.verdicts() == {
+        "Vec<u8> [a|b] (1+1)/{2}": "regressed",
+        f"{LONG}-changed": "improved",
+        f"{LONG}-same": "unchanged",
+        "extra": "unchanged",
+        "*": "failed",
+    }
+    assert "Did you mean 'primes'?" in done.stdout
+    assert not (project.folder / "target").exists()
