@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import BENCH, json_benchmark
+from support import BENCH, BIN, json_benchmark
 
 
 def test_the_answer_the_files_and_the_exit_status(project):
@@ -199,3 +199,12 @@ def test_bad_input_stops_before_any_job(project, text, expected, command):
     project.write({"config/config.yaml": config})
     assert expected in project.run(*command, status=2).stderr
     assert not (project.path / "results").exists()
+
+
+def test_output_redirected_into_the_project_is_no_edit(project):
+    old, _ = project.two_commits()
+    project.configure()
+    project.run("/bin/sh", "-c", '"$0" compare >table.txt', BIN / "abreast")
+    assert project.comparison["baseline"]["commit"] == old
+    project.compare()
+    assert project.comparison["baseline"]["commit"] == old

@@ -51,7 +51,8 @@ def test_awkward_names_and_dropping_of_decided_cases(project):
         add("same", 1e-3)->Unit(is_new ? benchmark::kMicrosecond : benchmark::kSecond);
         add("twice", 1e-3);
         add("twice", is_new ? 1e-3 : 2e-3);
-        add("scaling", 1e-3)->Arg(1)->Arg(2)->Complexity()->Repetitions(2);
+        add("scaling", 1e-3, [](benchmark::State& s) { s.SetComplexityN(s.range(0)); })
+            ->Arg(1)->Arg(2)->Complexity()->Repetitions(2);
         add(is_new ? "added" : "removed", 1e-3);
     """
     assert compare(project, body) == {
@@ -101,7 +102,7 @@ def test_a_slow_case_does_not_starve_the_quick_ones(project):
 
 def test_filters_select_cases_and_an_empty_one_fails(project):
     body = 'add("a1", 1e-3); add("a2", 1e-3); add("b1", 1e-3);'
-    assert compare(project, body, "--filter", "1", args=["--benchmark_filter=a"]) == {
+    assert compare(project, body, "--filter", "1", args=["--benchmark_filter=^a"]) == {
         "a1": "unchanged"
     }
     assert set(project.table.case) == {"a1/manual_time"}

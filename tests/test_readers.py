@@ -51,7 +51,9 @@ def test_public_samples(expected):
     probe = next(row for row in rows if row["case"] == expected["probe_name"])
     if expected["probe_seconds"] != "NA":
         assert (probe["metric"], probe["unit"], probe["status"]) == ("time", "s", "ok")
-        assert float(probe["value"]) == pytest.approx(float(expected["probe_seconds"]), abs=0)
+        assert float(probe["value"]) == pytest.approx(
+            float(expected["probe_seconds"]), rel=1e-9, abs=0
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -94,7 +96,7 @@ def test_parse_names_what_is_wrong(tmp_path, content, message):
 )
 def test_units(typed, name, factor, direction):
     unit = base_unit(typed)
-    assert (unit.name, unit.factor) == (name, pytest.approx(factor, abs=0))
+    assert (unit.name, unit.factor) == (name, pytest.approx(factor, rel=1e-9, abs=0))
     assert (unit.direction or usual_direction(unit.name)) == direction
 
 

@@ -61,6 +61,7 @@ def test_the_working_tree_is_snapshotted_and_never_touched(project, sides, check
         **dict.fromkeys(["edited", "staged", "assumed", "results/mine", "new é*"], "new"),
     }
     assert state_of(project.path) == before
+    assert candidate.revision.name == "working tree, with changes to assumed, deleted and 4 more"
     assert (baseline.revision.commit, baseline.revision.dirty) == (head, False)
     assert (candidate.revision.commit, candidate.revision.dirty) == (head, True)
 

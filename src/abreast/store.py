@@ -2,11 +2,13 @@
 
 import os
 import socket
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from abreast.errors import InputError
+from abreast.files import digest, write_text
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Store:
 
     def plan(self, key: str) -> Path:
         return self.root / "plans" / f"{key}.json"
+
+    def outputs(self, tree: Path, written: Iterable[Path]) -> list[Path]:
+        """The files in a working tree that this run or an earlier one was told to write."""
+        folder = self.root / "outputs" / digest(str(tree))
+        for path in written:
+            if path.is_relative_to(tree):
+                write_text(folder / digest(str(path)), str(path))
+        return [Path(note.read_text(encoding="utf-8")) for note in folder.glob("[!.]*")]
 
     def entry(self, kind: Literal["builds", "series"], key: str, *, new: bool) -> Path:
         """The folder of the latest generation under a key or, if `new`, of the next one."""

@@ -77,7 +77,9 @@ def _explain(document: Document, details: ErrorDetails) -> InputError:
     if details["type"] == "value_error":
         return document.error(path, str(context["error"]))
     if details["type"] in _ADVICE:
-        return document.error(path, _ADVICE[details["type"]].format(input=details["input"]))
+        return document.error(
+            path, _ADVICE[details["type"]].replace("{input}", str(details["input"]))
+        )
     return document.error(path, f"{details['msg']}, not '{details['input']}'.")
 
 

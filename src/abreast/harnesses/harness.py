@@ -95,6 +95,8 @@ class Harness(ABC):
 
 
 def load_json(content: bytes) -> Any:
+    if not content.strip():
+        raise OutputError("is empty")
     try:
         try:
             return json.loads(content)

@@ -21,7 +21,9 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
         repository = open_source(Scope({}, environment.inherited()).text(config.source), store)
         if repository.is_mirror:
             revisions.refresh(repository, [config.baseline.revision, config.candidate.revision])
-    resolver = SideResolver(repository, store, _own_files(loaded, store), config.submodules)
+    resolver = SideResolver(
+        repository, store, _own_files(loaded, store, repository.files), config.submodules
+    )
 
     with blaming(CANDIDATE):
         named = config.candidate.revision
@@ -39,7 +41,11 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
     return {BASELINE: baseline, CANDIDATE: candidate}
 
 
-def _own_files(loaded: LoadedConfig, store: Store) -> OwnFiles:
-    outputs = [Path(name) for name in (loaded.config.json_file, loaded.config.markdown) if name]
-    paths = (path.expanduser().resolve() for path in (store.root, *loaded.files, *outputs))
+def _own_files(loaded: LoadedConfig, store: Store, tree: Path | None) -> OwnFiles:
+    """Taken for edits, these would make a clean tree dirty, and so move the default baseline."""
+    copies = filter(None, (loaded.config.json_file, loaded.config.markdown))
+    redirected = (stream for stream in ("/dev/stdout", "/dev/stderr") if Path(stream).is_file())
+    written = (Path(name).expanduser().resolve() for name in (*copies, *redirected))
+    outputs = store.outputs(tree, written) if tree else []
+    paths = (store.root, *(file.resolve() for file in loaded.files), *outputs)
     return OwnFiles([*layout.own_patterns(), *(glob.escape(str(path)) for path in paths)])

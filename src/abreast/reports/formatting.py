@@ -20,7 +20,7 @@ def quantities(values: tuple[float | None, ...], unit: str) -> list[str]:
 def percent(change: float | None) -> str:
     if change is None:
         return ""
-    return f"{change:+,.0%}" if abs(change) >= 1 else f"{change:+z.1%}"
+    return f"{change:+,.0%}" if abs(change) >= 0.9995 else f"{change:+z.1%}"
 
 
 def duration(seconds: float) -> str:

@@ -51,7 +51,7 @@ class SideResolver:
             return self.named("HEAD")
         commit = self.repository.git.object("HEAD")
         trees, dirty = self._working_trees(self.repository, self.repository.files, "")
-        name = "working tree with uncommitted changes" if dirty and commit else "working tree"
+        name = f"working tree, {self._edits(trees[0])}" if dirty and commit else "working tree"
         return self._side(name, commit, trees, dirty=dirty)
 
     def default_baseline(self, candidate: Side) -> Side:
@@ -74,6 +74,14 @@ class SideResolver:
         return self._side(
             f"{side.revision.name} + {patch}", side.revision.commit, trees, dirty=True
         )
+
+    def _edits(self, root: Tree) -> str:
+        """Named, since one stray file is enough to make HEAD the default baseline."""
+        committed = f"HEAD:{self.repository.prefix}"
+        listing = root.git.ask("diff-tree", "-r", "-z", "--name-only", committed, root.tree) or ""
+        paths = listing.encode(errors="replace").decode().split("\0")[:-1]
+        more = f" and {len(paths) - 2} more" if len(paths) > 2 else ""
+        return f"with changes to {', '.join(paths[:2])}{more}" if paths else "with changes"
 
     def _at_commit(self, commit: str, name: str) -> Side:
         return self._side(name, commit, self._committed_trees(self.repository, commit, ""))
