@@ -97,13 +97,14 @@ def loop(folder: Path) -> None:
         seconds([*ABREAST, "--configfile=loop.yaml"], folder)
         [result] = json.loads((folder / "results/latest/comparison.json").read_text())["results"]
         records = map(json.loads, Path(result["series"], "journal.jsonl").read_text().splitlines())
-        starts = [launch["started"] for r in records for launch in r.get("launches", [])][2:]
-        ours = (starts[-1] - starts[0]) / (len(starts) - 1)
+        *launches, last = [launch for r in records for launch in r.get("launches", [])][2:]
+        ours = (last["started"] - launches[0]["started"]) / len(launches)
+        between = ours - statistics.mean(launch["seconds"] for launch in launches)
         shell_loop = f"for n in $(seq 500); do ./noisy out {cases}; done"
         plain = seconds(["bash", "-c", shell_loop], folder) / 500
         print(
             f"a launch of {cases} cases: shell loop {plain * 1e3:.2f} ms, "
-            f"Abreast {ours * 1e3:.2f} ms, added {(ours - plain) * 1e3:.2f} ms"
+            f"Abreast {ours * 1e3:.2f} ms, of it {between * 1e3:.2f} ms between launches"
         )
 
 

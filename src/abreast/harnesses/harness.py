@@ -116,7 +116,7 @@ def load_json(content: bytes) -> Any:
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"expected text, not {str(value)[:40]}")
-    return value.encode(errors="replace").decode()
+    return value if value.isascii() else value.encode(errors="replace").decode()
 
 
 def measured(case: str, metric: str, unit: str, value: float, direction: str | None) -> Reading:

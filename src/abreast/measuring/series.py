@@ -144,8 +144,8 @@ class Series:
                 self.seconds += launch.seconds
             if self._is_own_selection and not launch.failure:
                 self.spent += launch.seconds
-            for case in wanted:
-                self.pair_seconds[case] = round_seconds / (len(launch.cases or []) or 1)
+            share = round_seconds / (len(launch.cases or []) or 1)
+            self.pair_seconds |= dict.fromkeys(wanted, share)
             for reading in self._readings(launch, wanted):
                 if reading.status == "failed":
                     self._logs[launch.side, reading.note] = launch.log
@@ -160,15 +160,16 @@ class Series:
                 by_own_name[reading.case].append(reading)
         except OutputError as error:
             failure = f"the output {error}"
+        own_names = self.own_names[launch.side]
         for case in wanted:
-            readings = by_own_name.get(self.own_names[launch.side].get(case, case))
+            readings = by_own_name.get(own_names.get(case, case))
             for reading in readings or [_failed(case, failure or "the output lacks this case")]:
                 direction = reading.direction
                 if direction is None and reading.metric in JUDGED_METRICS:
                     direction = self.task.subject.settings.direction or usual_direction(
                         reading.unit
                     )
-                is_same = (case, direction) == (reading.case, reading.direction)
+                is_same = case == reading.case and direction == reading.direction
                 yield reading if is_same else replace(reading, case=case, direction=direction)
 
     def _emit(self, row: Row) -> None:

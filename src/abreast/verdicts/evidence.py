@@ -21,7 +21,7 @@ class Rule:
     """The chance of a false alarm that this rule may spend."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Estimate:
     pairs: int
     change: float
@@ -76,10 +76,11 @@ class Evidence:
         return None if needed is None else max(1, needed - count)
 
     def _decide(self) -> bool | None:
-        low, high = self._interval(self.rule.alpha)
-        if (low > 0 or high < 0) and abs(self._median()) > self.rule.threshold:
-            return True
         low, high = self._interval(INTERVAL_ALPHA)
+        if low > 0 or high < 0:  # Only then can the wider interval exclude zero.
+            wide_low, wide_high = self._interval(self.rule.alpha)
+            if (wide_low > 0 or wide_high < 0) and abs(self._median()) > self.rule.threshold:
+                return True
         is_narrow = -self.rule.resolution < low and high < self.rule.resolution
         return False if is_narrow and not self._hints_at_change() else None
 
@@ -95,7 +96,7 @@ class Evidence:
 
     def _interval(self, alpha: float) -> tuple[float, float]:
         """The medians that the sign test does not reject."""
-        rank = sign_test.most_dissent(len(self), alpha)
+        rank = sign_test.most_dissent(len(self._changes), alpha)
         return (-math.inf, math.inf) if rank < 0 else (self._changes[rank], self._changes[~rank])
 
     def _median(self) -> float:

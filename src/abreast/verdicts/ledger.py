@@ -49,9 +49,10 @@ class Case:
     name: str
     evidence: Evidence
     first: dict[str, Reading] = field(default_factory=dict)
-    """By side: the first good reading, which fixes the unit."""
+    """By side: the first good reading."""
     problems: dict[str, Row] = field(default_factory=dict)
     pairs: list[tuple[float, float]] = field(default_factory=list)
+    _kind: tuple[str, str | None] | None = None
     _half: Row | None = None
 
     @property
@@ -64,33 +65,23 @@ class Case:
         return len(self.first) == 2 and not (self.problems or self.evidence.is_decided)
 
     def add(self, row: Row) -> None:
-        row = self._refusing_other_units(row)
-        if row.reading.status != "ok":
+        reading = row.reading
+        if reading.status != "ok":
             self.problems[row.side] = row
             return
-        self.first.setdefault(row.side, row.reading)
+        kind = reading.unit, reading.direction
+        self._kind = self._kind or kind
+        if kind != self._kind:
+            self.problems[row.side] = _mismatch(row, *self._kind)
+            return
+        self.first.setdefault(row.side, reading)
         if row.side in self.problems and self.problems[row.side].job < row.job:
             del self.problems[row.side]
         half, self._half = self._half, row
         if half and row.pair is not None and half.pair == row.pair and half.side != row.side:
-            values = {half.side: half.reading.value or 0.0, row.side: row.reading.value or 0.0}
-            self.pairs.append((values[BASELINE], values[CANDIDATE]))
+            first, second = half.reading.value or 0.0, reading.value or 0.0
+            self.pairs.append((first, second) if half.side == BASELINE else (second, first))
             self.evidence.add(*self.pairs[-1])
-
-    def _refusing_other_units(self, row: Row) -> Row:
-        known, reading = next(iter(self.first.values()), row.reading), row.reading
-        if reading.status != "ok" or (known.unit, known.direction) == (
-            reading.unit,
-            reading.direction,
-        ):
-            return row
-        kinds = (
-            f"'{known.unit}' with '{reading.unit}'"
-            if known.unit != reading.unit
-            else f"direction '{known.direction}' with '{reading.direction}'"
-        )
-        note = f"cannot compare {kinds}. Report the case in one way on both sides"
-        return replace(row, reading=replace(reading, value=None, status="failed", note=note))
 
     def judgement(self, general_failure: Row | None) -> Judgement:
         readings = [*self.first.values(), *(row.reading for row in self.problems.values())]
@@ -179,3 +170,14 @@ class Ledger:
             return [self._general.judgement(None)]
         failure = next(iter(self._general.problems.values()), None)
         return [case.judgement(failure) for case in self.cases.values()]
+
+
+def _mismatch(row: Row, unit: str, direction: str | None) -> Row:
+    reading = row.reading
+    kinds = (
+        f"'{unit}' with '{reading.unit}'"
+        if unit != reading.unit
+        else f"direction '{direction}' with '{reading.direction}'"
+    )
+    note = f"cannot compare {kinds}. Report the case in one way on both sides"
+    return replace(row, reading=replace(reading, value=None, status="failed", note=note))

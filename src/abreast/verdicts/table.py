@@ -9,7 +9,8 @@ EVERY_CASE = "*"
 """The case of a failure that struck before any case was known."""
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would triple the cost of making one: there is one for each case of each launch.
+@dataclass(slots=True)
 class Reading:
     """What one launch says of one case and metric."""
 
@@ -24,7 +25,7 @@ class Reading:
     note: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     job: int
     """Counts the jobs that added to the series."""
