@@ -1,6 +1,7 @@
 """The commands and their options. Imports wait until needed, so that --help is quick."""
 
 import csv
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -116,6 +117,8 @@ def parse(
     except InputError as error:
         print(error, file=sys.stderr)
         raise typer.Exit(ExitStatus.BAD_INPUT) from None
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["case", "metric", "unit", "value", "status"])
     for r in readings:

@@ -86,9 +86,11 @@ class Harness(ABC):
         try:
             readings = _merge_repetitions(self.readings(output))
         except KeyError as error:
-            raise OutputError(f"lacks the field {error}, which {self.name} writes") from None
+            raise OutputError(
+                f"has an entry without {error}, which harness {self.name} needs"
+            ) from None
         except (TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise OutputError(f"is not in the format of {self.name}: {error}") from None
+            raise OutputError(f"does not suit harness {self.name}: {error}") from None
         if not readings:
             raise OutputError("holds no case")
         return readings
@@ -106,9 +108,13 @@ def load_json(content: bytes) -> Any:
                 _STRING_OR_NON_FINITE.sub(lambda m: b"NaN" if m[1] else m[0], content)
             )
     except json.JSONDecodeError as error:
-        raise OutputError(
-            f"is not whole JSON (line {error.lineno}: {error.msg}). It may have been cut short"
-        ) from None
+        is_cut = error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith(("]", "}"))
+        advice = (
+            "It may have been cut short"
+            if is_cut
+            else "Remove comments, stray commas and other text"
+        )
+        raise OutputError(f"is not JSON (line {error.lineno}: {error.msg}). {advice}") from None
     except (ValueError, RecursionError) as error:
         raise OutputError(f"is not readable JSON: {error}") from None
 
@@ -122,7 +128,9 @@ def text(value: object) -> str:
 def measured(case: str, metric: str, unit: str, value: float, direction: str | None) -> Reading:
     if math.isfinite(value):
         return Reading(case, metric, unit, value, direction)
-    return Reading(case, metric, unit, None, direction, "unavailable", "the value is not finite")
+    return Reading(
+        case, metric, unit, None, direction, "unavailable", "the value is not a finite number"
+    )
 
 
 def numbered(names: Iterable[str]) -> list[str]:

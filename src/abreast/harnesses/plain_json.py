@@ -1,5 +1,6 @@
 """The catch-all: the command writes a list of {name, unit, value} to ${output}."""
 
+import math
 from collections.abc import Iterator
 
 from abreast.harnesses.harness import Harness, Output, load_json, measured, text
@@ -25,7 +26,12 @@ class PlainJson(Harness):
                 raise ValueError("a case has an empty name")
             if direction not in ("lower", "higher", None):
                 raise ValueError(f"the direction of {case} must be 'lower' or 'higher'")
-            if isinstance(value, bool):
-                raise TypeError(f"the value of {case} is not a number")
-            number = float("nan" if value is None else value)
-            yield measured(case, unit.metric, unit.name, number * unit.factor, direction)
+            yield measured(case, unit.metric, unit.name, _number(value) * unit.factor, direction)
+
+
+def _number(value: object) -> float:
+    """A value such as null or "n/a" costs only its own case."""
+    try:
+        return float(str(value))
+    except ValueError:
+        return math.nan

@@ -1,5 +1,7 @@
 """The comparison in a terminal: the answer, then the cases, worst first."""
 
+import io
+import sys
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -15,6 +17,8 @@ _NARROWEST_NAME = 30
 
 
 def print_summary(summary: Summary, footer: str, console: Console | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     console = console or Console()
 
     def say(text: str = "", style: str = "") -> None:
@@ -24,7 +28,10 @@ def print_summary(summary: Summary, footer: str, console: Console | None = None)
         summary.answer, f"bold {_STYLES.get(summary.lines[0].verdict, '') if summary.lines else ''}"
     )
     for name, value in summary.facts.items():
-        say(f"  {name:<10} {value}")
+        fact = Text(f"  {name:<10} {value}")
+        if console.is_terminal:
+            fact.truncate(console.width, overflow="ellipsis")
+        say(fact.plain)
     lines, hidden = _shortened(summary.lines)
     if lines:
         say()
