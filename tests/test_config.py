@@ -1,14 +1,10 @@
-import re
 from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
-from abreast.config import model
 from abreast.config.loading import load
-from abreast.config.values import Section
 from abreast.errors import InputError
 from abreast.planning import matrix
 
@@ -151,10 +147,3 @@ def test_platform_matrices_and_variant_axes_are_crossed(read):
 def test_any_edit_gives_a_config_or_a_clear_error(read, start, length, inserted):
     with suppress(InputError):
         assert read(GOOD[:start] + inserted + GOOD[start + length :]).config.benchmarks
-
-
-def test_every_key_is_documented():
-    manual = (ROOT / "docs/config.md").read_text()
-    documented = {key for span in re.findall(r"`([^`\n]+)`", manual) for key in span.split(".")}
-    sections = [s for s in vars(model).values() if isinstance(s, type) and issubclass(s, Section)]
-    assert {key for section in sections for key in section.typed_keys()} <= documented

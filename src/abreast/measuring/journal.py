@@ -1,7 +1,7 @@
 """The stored form of a series: one JSON record a line, only ever appended.
 
 This is a stored format. A change to a record needs a new FORMAT, a migration and a sample in
-tests/fixtures/journal.
+tests/fixtures.
 """
 
 import json

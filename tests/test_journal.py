@@ -1,0 +1,61 @@
+"""What users stored must open in every later release."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from abreast.files import digest
+from abreast.machines.hardware import Machine
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.fixture
+def journal(project):
+    """The journal of a comparison that still lacks pairs."""
+    project.two_commits()
+    project.configure()
+    project.compare("--budget", "1ms")
+    [path] = project.store.glob("series/*/*/journal.jsonl")
+    return path
+
+
+def test_a_recorded_journal_of_format_1_opens_whole(project, journal):
+    shutil.copy(FIXTURES / "journal-1.jsonl", journal)
+    project.compare()
+    assert len(project.launches) == 4
+    assert project.comparison["launches"] == 26
+    assert len(project.table) == 26 * 6
+    assert project.verdicts()["count_lines"] == "improved"
+    assert project.cases()["count_words"]["change"] == pytest.approx(1.32149, abs=1e-5)
+
+
+def test_a_journal_from_a_newer_release_is_left_alone(project, journal):
+    newer = journal.read_text().replace('"format": 1', '"format": 99')
+    journal.write_text(newer)
+    assert "newer Abreast" in project.compare(status=2).stderr
+    assert journal.read_text() == newer
+
+
+def test_launches_from_another_model_of_machine_are_kept_but_not_pooled(project, journal):
+    job, *rest = map(json.loads, journal.read_text().splitlines())
+    job["machine"]["cpu"] = "another model"
+    before = "".join(json.dumps(record) + "\n" for record in (job, *rest))
+    journal.write_text(before)
+    project.compare()
+    assert project.comparison["launches"] == len(project.launches) - 4
+    assert journal.read_text().startswith(before)
+
+
+def test_a_device_number_matters_only_among_unlike_gpus():
+    alike = Machine("a", "cpu", 2, {"GPU-1": "A100", "GPU-2": "A100"}, "0")
+    unlike = replace(alike, gpus={"GPU-1": "A100", "GPU-2": "T4"})
+    assert alike.model == replace(alike, host="b", visible_gpus="1").model
+    assert unlike.model != replace(unlike, visible_gpus="1").model
+
+
+def test_keys_never_change():
+    assert digest("a", {"b": [1, None]}) == "62818cf3a03a820c5873"
