@@ -123,10 +123,11 @@ def test_case_names_that_hold_their_commit_still_match(project):
     assert project.verdicts() == {"long-<commit>": "unchanged", "short-<commit>": "unchanged"}
 
 
-def test_a_benchmark_whose_program_the_baseline_lacks_is_added(project):
+@pytest.mark.parametrize("command", ["sh -e new.sh ${output}", "./new.sh ${output} >/dev/null"])
+def test_a_benchmark_whose_program_the_baseline_lacks_is_added(project, command):
     project.two_commits()
     project.commit({"new.sh": BENCH})
-    project.configure(benchmarks={"suite": json_benchmark(command="sh new.sh ${output}")})
+    project.configure(benchmarks={"suite": json_benchmark(command=command)})
     project.compare()
     assert project.verdicts() == {"a": "added", "b": "added"}
 
@@ -145,11 +146,11 @@ def test_an_unknown_unit_is_not_guessed_and_giving_its_direction_measures_nothin
 
 def test_a_small_budget_gives_an_estimate_and_a_larger_one_continues(project):
     project.two_commits()
-    project.configure(budget="1ms")
+    project.configure(benchmarks={"suite": json_benchmark(budget="1ms")})
     done = project.compare("--fail-on-regression", status=4)
     assert project.verdicts() == {"a": "undecided", "b": "undecided"}
     assert project.cases()["a"]["change"] == 1
-    assert "run again with a budget of" in done.stdout
+    assert "run again with --budget" in done.stdout
     project.compare()
     assert len(project.launches) == 4
 

@@ -92,7 +92,7 @@ def test_a_failed_benchmark_is_tried_again(project):
 def test_a_program_that_neither_side_has_is_a_failure(project):
     project.two_commits()
     project.configure(benchmarks={"suite": json_benchmark(command="${source}/bnech.sh")})
-    assert "bnech.sh. Check 'command'" in project.compare(status=3).stdout
+    assert "bnech.sh. Check 'command'," in project.compare(status=3).stdout
 
 
 SPAWNER = """#!/bin/sh
@@ -166,3 +166,12 @@ def test_comparisons_side_by_side_share_a_build_and_never_compile_while_measurin
     assert all(out.startswith("Slower") for out, _ in outputs)
     assert sorted(project.builds) == ["new", "newer", "old"]
     assert len(project.launches) == 2 * 20
+
+
+def test_a_case_that_only_some_launches_report_is_not_dropped_silently(project):
+    project.two_commits()
+    project.configure(
+        benchmarks={"suite": json_benchmark(command="./bench.sh ${output}; echo late 1 >>values")}
+    )
+    project.compare(status=3)
+    assert project.verdicts() == {"a": "regressed", "b": "unchanged", "late": "failed"}

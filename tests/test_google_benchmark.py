@@ -73,12 +73,13 @@ def test_awkward_names_and_dropping_of_decided_cases(project):
 def test_a_case_that_errs_crashes_or_hangs_costs_only_itself(project):
     body = r"""
         add("before", 1e-3);
-        add("errs", 1e-3, [](benchmark::State& s) { s.SkipWithError("no device"); });
+        add("errs", 1e-3, [](benchmark::State& s) { s.SkipWithError(std::getenv("MY_TOKEN")); });
         add("crashes", 1e-3, [](benchmark::State&) { if (IS_NEW) std::abort(); });
         add("hangs", 1e-3, [](benchmark::State&) { if (IS_NEW) sleep(100); });
         add("after", is_new ? 2e-3 : 1e-3);
         usleep(20000);  // A slow start, so that the cases share a launch.
     """
+    project.env["MY_TOKEN"] = "hunter2"
     assert compare(project, body, status=3, timeout="2s") == {
         "before": "unchanged",
         "errs": "failed",
@@ -87,7 +88,7 @@ def test_a_case_that_errs_crashes_or_hangs_costs_only_itself(project):
         "after": "regressed",
     }
     notes = {name.partition("/")[0]: case["note"] for name, case in project.cases().items()}
-    assert notes["errs"] == "both sides: no device"
+    assert notes["errs"] == "both sides: ***"
     assert notes["crashes"].startswith("candidate: crashed with signal 6")
     assert notes["hangs"].startswith("candidate: timed out")
 

@@ -85,6 +85,8 @@ def test_parse_names_what_is_wrong(tmp_path, content, message):
     [
         ("ns/iter", "s", 1e-9, "lower"),
         ("Milliseconds", "s", 1e-3, "lower"),
+        ("bytes", "B", 1, "lower"),
+        ("Mbps", "bps", 1e6, "higher"),
         ("KiB", "B", 1024, "lower"),
         ("B/op", "B/op", 1, "lower"),
         ("MB/ms", "B/s", 1e9, "higher"),

@@ -186,3 +186,45 @@ def test_snakemake_draws_the_dag(project):
     project.two_commits()
     configure(project)
     assert "compile_build" in project.snakemake("compare", "--dag").stdout
+
+
+def test_the_sides_are_never_built_in_different_environments(project):
+    project.two_commits()
+    project.commit(
+        {"build.py": "import os; print('a', os.environ.get('WORK', 1), file=open('values', 'w'))"}
+    )
+    project.configure(
+        builds={"lib": {"shell": "python3 build.py"}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    project.compare("HEAD")
+    project.write({"side": "edited"})
+    project.compare("HEAD", env={"WORK": "5"})
+    assert (project.cases()["a"]["baseline"], project.verdicts()["a"]) == (0.005, "unchanged")
+
+
+def test_deleting_builds_does_not_bring_superseded_launches_back(compared):
+    compared.compare("--rebuild")
+    assert work_since_last_asked(compared) == (["new 1", "old 1"], ALL_LAUNCHES)
+    rebuilt = compared.comparison
+    shutil.rmtree(compared.store / "builds")
+    compared.compare()
+    assert compared.comparison == rebuilt
+
+
+def test_what_a_shell_command_names_counts_for_launches(project):
+    project.two_commits()
+    script = project.folder / "outside.sh"
+    command = 'MODE="$GITHUB_MODE" sh "$OUTSIDE/outside.sh" ${output}'
+    project.configure(benchmarks={"suite": json_benchmark(command=command)})
+    for mode, edit in (("x", "1"), ("y", "1"), ("y", "2")):
+        script.write_text(BENCH.replace("$MODE", f"${{MODE}}{edit}"))
+        project.compare(env={"OUTSIDE": str(project.folder), "GITHUB_MODE": mode})
+        assert work_since_last_asked(project) == ([], {mode + edit})
+
+
+def test_snakemake_without_a_target_compares(project):
+    project.two_commits()
+    project.configure()
+    assert project.snakemake().stdout.startswith("Slower")
+    assert project.git("status", "--porcelain") == "?? config/"

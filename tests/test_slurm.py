@@ -150,7 +150,11 @@ def test_a_cancelled_job_ends_the_command_and_the_next_one_continues(project, cl
 
 @pytest.mark.parametrize(
     ("slurm", "expected"),
-    [({"partition": "gpus"}, "Did you mean 'gpu'?"), ({"gpu_model": "h100"}, "GPU model h100")],
+    [
+        ({"partition": "gpus"}, "Did you mean 'gpu'?"),
+        ({"gpu_model": "h100"}, "GPU model h100"),
+        ({"cpus": "64"}, "at most 4 CPUs"),
+    ],
 )
 def test_what_the_cluster_lacks_is_refused_before_any_job(project, cluster, slurm, expected):
     project.two_commits()

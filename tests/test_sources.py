@@ -45,12 +45,17 @@ def state_of(folder):
 
 
 def test_the_working_tree_is_snapshotted_and_never_touched(project, sides, checkout):
-    tracked = dict.fromkeys(["edited", "deleted", "staged", "assumed", "results/mine"], "old")
+    tracked = dict.fromkeys(
+        ["edited", "deleted", "staged", "assumed", "skipped", "results/mine"], "old"
+    )
     head = project.commit({**tracked, ".gitignore": "*.o\n"})
     project.git("update-index", "--assume-unchanged", "assumed")
-    project.write(dict.fromkeys(["edited", "staged", "assumed", "results/mine", "new é*"], "new"))
-    project.write({"x.o": "ignored", ".snakemake/log": "", "results/a-vs-b/report.md": ""})
-    project.git("add", "staged")
+    project.git("update-index", "--skip-worktree", "skipped")
+    project.write(
+        dict.fromkeys(["edited", "staged", "assumed", "skipped", "results/mine", "new é*"], "new")
+    )
+    project.write({"x.o": "ignored", "sub/.snakemake/log": "", "results/a-vs-b/report.md": ""})
+    project.git("add", "staged", "config")
     (project.path / "deleted").unlink()
     before = state_of(project.path)
 
@@ -58,10 +63,12 @@ def test_the_working_tree_is_snapshotted_and_never_touched(project, sides, check
 
     assert files_of(checkout(candidate)) == {
         ".gitignore": "*.o\n",
-        **dict.fromkeys(["edited", "staged", "assumed", "results/mine", "new é*"], "new"),
+        **dict.fromkeys(
+            ["edited", "staged", "assumed", "skipped", "results/mine", "new é*"], "new"
+        ),
     }
     assert state_of(project.path) == before
-    assert candidate.revision.name == "working tree, with changes to assumed, deleted and 4 more"
+    assert candidate.revision.name == "working tree, with changes to assumed, deleted and 5 more"
     assert (baseline.revision.commit, baseline.revision.dirty) == (head, False)
     assert (candidate.revision.commit, candidate.revision.dirty) == (head, True)
 

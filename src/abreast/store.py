@@ -48,17 +48,27 @@ class Store:
     def plan(self, key: str) -> Path:
         return self.root / "plans" / f"{key}.json"
 
-    def outputs(self, tree: Path, written: Iterable[Path]) -> list[Path]:
-        """The files in a working tree that this run or an earlier one was told to write."""
-        folder = self.root / "outputs" / digest(str(tree))
-        for path in written:
+    def own_files(self, tree: Path, used: Iterable[Path]) -> list[Path]:
+        """The files in a working tree that this run or an earlier one used as config or output."""
+        folder = self.root / "own-files" / digest(str(tree))
+        for path in used:
             if path.is_relative_to(tree):
                 write_text(folder / digest(str(path)), str(path))
         return [Path(note.read_text(encoding="utf-8")) for note in folder.glob("[!.]*")]
 
-    def entry(self, kind: Literal["builds", "series"], key: str, *, new: bool) -> Path:
+    def entry(self, kind: Literal["builds", "series"], key: str, *, new: bool = False) -> Path:
         """The folder of the latest generation under a key or, if `new`, of the next one."""
-        folder = self.root / kind / key
-        latest = max((int(path.name) for path in folder.glob("[0-9]" * 4)), default=0)
+        markers = self._generations(key).glob("[0-9]" * 4)
+        latest = max((int(marker.name) for marker in markers), default=1)
         # Fixed width keeps the two sides' paths equally long.
-        return folder / f"{max(1, latest + new):04}"
+        return self.root / kind / key / f"{latest + new:04}"
+
+    def make_latest(self, entry: Path) -> None:
+        write_text(self._generations(entry.parent.name) / entry.name, "")
+
+    def build_keys(self, prefix: str) -> list[str]:
+        return sorted(path.name for path in self.root.glob(f"builds/{prefix}*"))
+
+    def _generations(self, key: str) -> Path:
+        # With the series, so that deleting builds cannot bring superseded launches back.
+        return self.root / "series" / "generations" / key

@@ -12,7 +12,7 @@ rule compile_build:
         receipt("build", "{build}"),
     group:
         "build"
-    threads: lambda _: session.wiring.build_threads()
+    threads: lambda wildcards: session.wiring.build_threads(wildcards.build)
     resources:
         slurm_partition=wish("slurm_partition"),
         runtime=wish("runtime"),

@@ -3,7 +3,6 @@ from abreast.results.comparing import compare_result, gather_results
 
 rule compare:
     """The main job: print the table and write the reports."""
-    default_target: True
     input:
         lambda _: session.wiring.whole(COMPARISON, LAUNCHES, REPORT),
     localrule: True

@@ -39,7 +39,9 @@ class CMakeBuild(BuildSystem):
 
     def outside_files(self, context: Context) -> list[Path]:
         toolchain = context.environment.get("CMAKE_TOOLCHAIN_FILE", "")
-        return tools.outside_programs([toolchain, *self._options(context).values()])
+        return tools.outside_programs(
+            [toolchain, *self._options(context).values()], context.environment
+        )
 
     def configure(self, context: Context) -> list[Step]:
         folders, env = context.folders, context.environment

@@ -20,14 +20,15 @@ ANY_BUILD = Folders(Path("/abreast-build"))
 """Stands for a build's folders before its key, and so its place, is known."""
 
 _READ_BY_TOOLS = re.compile(
-    r"CC|CXX|FC|AR|LD|\w*FLAGS\w*|LIBS|LDLIBS|CPATH|\w+_INCLUDE_PATH|(LD_)?LIBRARY_PATH|\w+_ROOT"
+    r"CC|CXX|FC|AR|LD|\w*FLAGS\w*|LIBS|LDLIBS|CPATH|\w+_INCLUDE_PATH|(LD_)?LIBRARY_PATH|\w+ROOT|\w*[a-z]\w*_DIR"
     r"|(CMAKE|CUDA|NVCC|HIP|ROCM|PKG_CONFIG|CARGO|RUSTC|RUSTUP|EC_GPU)\w*"
 )
 _NEVER_AFFECTS_OUTPUT = re.compile(
-    r"PATH|MAKEFLAGS|\w*_VISIBLE_DEVICES|CMAKE_BUILD_PARALLEL_LEVEL|CARGO_(BUILD_JOBS|TERM_\w+)"
+    r"MAKEFLAGS|CMAKE_BUILD_PARALLEL_LEVEL|CARGO_(BUILD_JOBS|TERM_\w+)"
+    r"|\w*_VISIBLE_DEVICES|OMP_\w+"
 )
 _BUILD_FILES = ("*CMakeLists.txt", "*.cmake", "*akefile", "*.mk", "*.sh", "*meson.build", "*.rs")
-_VARIABLE_USE = r'(\$?ENV\{|\$[({]?|env!\("|var(_os)?\(")[A-Za-z_][A-Za-z0-9_]*'
+_VARIABLE_USE = r'(\$?ENV\{|ifn?def +|\$[({]?|env!\("|var(_os)?\(")[A-Za-z_][A-Za-z0-9_]*'
 
 
 def recipe_key(recipe: Build, platform: ResolvedPlatform, scope: Scope) -> str:
@@ -57,12 +58,22 @@ def build_key(side: Side, shared_key: str, scope: Scope, site: object) -> str:
     return digest(side.key, shared_key, _variables(scope.environment, named), site)
 
 
+def environment_key(scope: Scope) -> str:
+    """Of every variable that a build could read: no list of those it does read is complete."""
+    return digest(_possibly_read(scope.environment))[:8]
+
+
 def _variables(env: Mapping[str, str], named: set[str]) -> dict[str, str]:
     return {
         name: value
-        for name, value in environment.lasting(env).items()
-        if (name in named or _READ_BY_TOOLS.fullmatch(name))
-        and not _NEVER_AFFECTS_OUTPUT.fullmatch(name)
+        for name, value in _possibly_read(env).items()
+        if name != "PATH" and (name in named or _READ_BY_TOOLS.fullmatch(name))
+    }
+
+
+def _possibly_read(env: Mapping[str, str]) -> dict[str, str]:
+    return {
+        k: v for k, v in environment.lasting(env).items() if not _NEVER_AFFECTS_OUTPUT.fullmatch(k)
     }
 
 

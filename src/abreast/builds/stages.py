@@ -33,6 +33,10 @@ def remaining(task: BuildTask) -> list[Stage]:
     return [stage for stage in stages if not _stamp(task, stage).exists()]
 
 
+def is_built(root: Path) -> bool:
+    return (root / "build.stamp").exists()
+
+
 def has_failed(task: BuildTask) -> bool:
     return _stamp(task, "failed").exists()
 
@@ -94,7 +98,9 @@ def _work(task: BuildTask, stage: Stage, jobs: int, log: BinaryIO) -> BuildFailu
     system = system_for(task.recipe)
     for step in system.configure(context) if stage == "configure" else system.build(context):
         if reason := _run_step(step, context, log):
-            output = environment.redact(processes.tail(log), context.environment)
+            output = environment.redact(
+                processes.tail(log), environment.secrets(context.environment)
+            )
             return BuildFailure(f"{Path(step.argv[0]).name} {reason}", output)
     return None
 

@@ -60,6 +60,7 @@ def compare(
         str | None, Option(metavar="TIME", help="Most measuring time for one result, like 10m.")
     ] = None,
     fresh: Annotated[bool, Option("--fresh", help="Measure again, keeping the builds.")] = False,
+    rebuild: Annotated[bool, Option("--rebuild", help="Build and measure again.")] = False,
     json: Annotated[str | None, Option(metavar="FILE", help="Copy comparison.json here.")] = None,
     markdown: Annotated[str | None, Option(metavar="FILE", help="Copy the report here.")] = None,
     fail_on_regression: Annotated[
@@ -92,6 +93,7 @@ def compare(
         "platform": platform,
         "budget": budget,
         "fresh": "true" if fresh else None,
+        "rebuild": "true" if rebuild else None,
         "json": json,
         "markdown": markdown,
         "fail_on_regression": "true" if fail_on_regression else None,

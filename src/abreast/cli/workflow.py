@@ -43,7 +43,10 @@ def run_comparison(
             Session.current.stop_progress()
     if succeeded and Session.current:
         return Session.current.conclude()
-    print("The comparison did not finish. The same command continues it.", file=sys.stderr)
+    print(
+        "The comparison did not finish. Another run, without --fresh or --rebuild, continues it.",
+        file=sys.stderr,
+    )
     stopped_by = Session.current and Session.current.stopped_by
     return 128 + stopped_by if stopped_by else ExitStatus.FAILED
 

@@ -68,6 +68,12 @@ def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]
         document.add_value(key, {name: text}, _COMMAND_LINE)
     else:
         document.add_value(key, value, _COMMAND_LINE)
+    benchmarks = document.data.get("benchmarks")
+    if key in ("budget", "timeout") and isinstance(benchmarks, dict):
+        # The command line also beats a benchmark's own setting.
+        for benchmark in benchmarks.values():
+            if isinstance(benchmark, dict):
+                benchmark.pop(key, None)
 
 
 def _explain(document: Document, details: ErrorDetails) -> InputError:

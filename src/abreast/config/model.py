@@ -144,6 +144,7 @@ class Config(Section):
     filter: Pattern | None = None
     env: Variables = Field(default={})
     fresh: bool = False
+    rebuild: bool = False
     json_file: str | None = Field(default=None, alias="json")
     markdown: str | None = None
     fail_on_regression: bool = False

@@ -13,13 +13,13 @@ from snakemake.settings.enums import RerunTrigger
 
 from abreast.config.loading import LoadedConfig, load
 from abreast.engine import slurm_executor, targets
-from abreast.engine.wiring import Wiring
+from abreast.engine.wiring import Wiring, default_resource
 from abreast.errors import ExitStatus, InputError
 from abreast.files import locked
 from abreast.machines import processes
 from abreast.planning import staleness
 from abreast.planning.plan import PLAN_VARIABLE, Plan
-from abreast.planning.planner import make_plan
+from abreast.planning.planner import make_plan, start_generations
 from abreast.planning.tasks import Mode
 from abreast.reports.conclusion import conclude
 from abreast.reports.progress import ProgressDisplay
@@ -97,21 +97,25 @@ class Session:
         files = [Path(os.path.relpath(path)) for path in settings.configfiles]
         self.loaded = load(files, settings.config_args or [])
         forced = targets.take_forced(workflow.dag_settings)
-        plan = make_plan(
-            self.loaded, Mode(not workflow.local_exec, forced.measuring, forced.building)
-        )
+        config = self.loaded.config
+        fresh, rebuild = forced.measuring or config.fresh, forced.building or config.rebuild
+        mode = Mode(not workflow.local_exec, fresh, rebuild)
+        plan = make_plan(self.loaded, mode)
         wanted = targets.take_wanted(workflow.dag_settings, plan)
         if plan.on_cluster:
-            for platform in {
-                t.subject.platform.name: t.subject.platform for t in plan.results.values()
-            }.values():
-                with self.loaded.document.blaming("platforms", platform.key_in_config):
-                    slurm.check(platform)
+            self._check_cluster(plan)
         if workflow.executor_plugin is not None and not workflow.dryrun:
             self._claim(plan)
+            start_generations(plan, wanted.results, mode)
         stale = staleness.examine(plan, wanted.results, wants_builds=wanted.builds)
         self.plan = replace(plan, work=stale.work)
         return stale.outputs
+
+    def _check_cluster(self, plan: Plan) -> None:
+        platforms = {t.subject.platform.name: t.subject.platform for t in plan.results.values()}
+        for platform in platforms.values():
+            with self.loaded.document.blaming("platforms", platform.key_in_config):
+                slurm.check(platform, default_resource(self._workflow, "slurm_partition"))
 
     def _claim(self, plan: Plan) -> None:
         def say_waiting() -> None:

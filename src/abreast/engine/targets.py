@@ -45,10 +45,11 @@ def take_forced(settings: Any) -> Forced:
 
 def take_wanted(settings: Any, plan: Plan) -> Wanted:
     """Also lets results/latest stand for this comparison, whose id nobody knows in advance."""
-    targets = [_in_this_comparison(str(target), plan) for target in settings.targets or ()]
+    # An included file cannot name the default target.
+    targets = [_in_this_comparison(str(target), plan) for target in settings.targets or ["compare"]]
     settings.targets = frozenset(targets)
     folders = {os.path.relpath(Path(target).parent, plan.view.root) for target in targets}
-    only_single_results = targets and folders <= plan.results.keys()
+    only_single_results = folders <= plan.results.keys()
     results = [r for r in plan.results if r in folders or not only_single_results]
     return Wanted(results, any(target in _BUILD_TARGETS for target in targets))
 

@@ -8,8 +8,6 @@ from abreast.builds.stages import STAGES, Stage
 from abreast.planning.plan import Plan
 from abreast.scheduling import slurm
 
-_CLUSTER_BUILD_CPUS = 4
-
 
 class Wiring:
     def __init__(self, plan: Plan, workflow: Any) -> None:
@@ -43,9 +41,10 @@ class Wiring:
         packs = self._plan.work.packs if result is None else self._packs_by_result.get(result, [])
         return [str(self._plan.view.receipt("run", pack)) for pack in packs]
 
-    def build_threads(self) -> int:
+    def build_threads(self, build: str) -> int:
         if self._plan.on_cluster:
-            return _CLUSTER_BUILD_CPUS
+            cpu_partition = default_resource(self._workflow, "slurm_partition")
+            return slurm.build_cpus(self._plan.builds[build], cpu_partition)
         # Two builds at once fill the cores that one leaves idle while it links.
         compiling = sum("build" in stages for stages in self._plan.work.stages.values())
         return max(1, self._cores // min(2, max(1, compiling)))
@@ -60,26 +59,14 @@ class Wiring:
         plan = self._plan
         if not plan.on_cluster:
             return None
-        partition = self._default_resource("slurm_partition", wildcards)
-        cpu_partition = None if partition is None else str(partition)
+        cpu_partition = default_resource(self._workflow, "slurm_partition")
         if pack := wildcards.get("pack"):
             wishes = slurm.run_resources(
                 [plan.results[r] for r in plan.work.packs[pack]], cpu_partition
             )
         else:
             wishes = slurm.build_resources(plan.builds[wildcards.build], cpu_partition)
-        return wishes.get(name) or self._default_resource(name, wildcards)
-
-    def _default_resource(self, name: str, wildcards: Any) -> str | int | None:
-        defaults = self._workflow.resource_settings._parsed_default_resources
-        if name not in defaults:
-            return None
-        value: str | int | None = (
-            defaults[name]
-            .evaluate(wildcards, input=[], attempt=1, threads=1, rulename="", async_run=None)
-            .value
-        )
-        return value
+        return wishes.get(name) or default_resource(self._workflow, name)
 
     @property
     def _cores(self) -> int:
@@ -90,3 +77,13 @@ class Wiring:
         return {
             result: [pack] for pack, results in self._plan.work.packs.items() for result in results
         }
+
+
+def default_resource(workflow: Any, name: str) -> str | None:
+    """From the profile's `default-resources`, which a rule's own resources would hide."""
+    defaults = workflow.resource_settings._parsed_default_resources
+    if name not in defaults:
+        return None
+    aids = {"input": [], "attempt": 1, "threads": 1, "rulename": "", "async_run": None}
+    value = defaults[name].evaluate(None, **aids).value
+    return None if value is None else str(value)

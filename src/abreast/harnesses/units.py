@@ -22,7 +22,7 @@ _SECONDS = {
 _PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15} | {
     f"{letter}i": 1024**power for power, letter in enumerate("KMGT", 1)
 }
-_QUANTITY = re.compile(r"([KMGT]i|[kKMGTP]?)(B|Hz|(?i:flops?|ops?|elems?|items?|req))")
+_QUANTITY = re.compile(r"([KMGT]i|[kKMGTP]?)(B|Hz|bps|(?i:flops?|ops?|elems?|items?|req))")
 _RATE_WORD = re.compile(r"(?i)[kmgtp]?(hz|flops|iops|[bfqrt]ps)")
 _COST_WORD = re.compile(
     r"(?i)(\w*bytes?|b|cycles?|ticks?|instructions?|allocs?|allocations?|misses|faults|j|joules?)"
@@ -43,7 +43,7 @@ def base_unit(typed: str) -> Unit:
     amount, _, per = (part.strip() for part in typed.replace(" per ", "/").partition("/"))
     if seconds := _seconds(amount):
         return Unit(TIME, "s", seconds, "lower")
-    factor = 1.0
+    factor, amount = 1.0, re.sub(r"(?i)^bytes?$", "B", amount)
     if quantity := _QUANTITY.fullmatch(amount):
         factor, amount = _PREFIXES[quantity[1]], quantity[2]
     if seconds := _seconds(per):

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 # Snakemake sets these to a job's thread count, which would silently change a benchmark.
 _THREAD_VARIABLES = (
@@ -18,8 +18,10 @@ _THREAD_VARIABLES = (
 # Git sets these for hooks, where they would point every git command at the user's repository.
 _GIT_LOCATIONS = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)")
 _CARRIER = "ABREAST_CARRIED"
-_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|(^|_|API)(KEY|PAT|PASS)($|_)", re.I)
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
+_SECRET = re.compile(
+    r"TOKEN(?!S|IZ)|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|(API|ACCESS|PRIVATE)_?KEY|_(PAT|PASS)$", re.I
+)
+_URL_CREDENTIALS = re.compile(r'(?<=://)[^/\s"]+@')
 _VOLATILE = re.compile(
     r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|PS\d|MAIL|HOSTNAME"
     r"|(NO_|FORCE_|CLI|LS_)?COLOR\w*|TMP|TEMP|(TMP|TEMP)DIR|KRB5CCNAME|XAUTHORITY"
@@ -54,21 +56,28 @@ def inherited() -> dict[str, str]:
 
 def lasting(variables: Mapping[str, str]) -> dict[str, str]:
     """Without the variables that differ between two logins, terminals or CI runs."""
-    return {k: v for k, v in variables.items() if not _VOLATILE.fullmatch(k) and not is_secret(k)}
+    return {
+        k: v for k, v in variables.items() if not _VOLATILE.fullmatch(k) and not is_secret(k, v)
+    }
 
 
-def is_secret(name: str) -> bool:
-    return bool(_SECRET.search(name))
+def is_secret(name: str, value: str) -> bool:
+    """Workloads have tokens and keys too, but theirs are numbers and short words."""
+    if len(value) < 6 or re.fullmatch(r"[\d.]+", value):
+        return False
+    return bool(_SECRET.search(name)) or (name.upper().endswith("_KEY") and len(value) >= 16)
 
 
 def without_credentials(text: str) -> str:
-    return _URL_CREDENTIALS.sub("", text)
+    return _URL_CREDENTIALS.sub("", text) if "://" in text else text
 
 
-def redact(text: str, variables: Mapping[str, str]) -> str:
+def secrets(variables: Mapping[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if is_secret(name, value)]
+
+
+def redact(text: str, values: Iterable[str]) -> str:
     """Output that is fit to keep and to show."""
-    for name, value in variables.items():
-        # Shorter values are switches, whose removal would mangle the text.
-        if len(value) >= 6 and value in text and is_secret(name):
-            text = text.replace(value, "***")
+    for value in values:
+        text = text.replace(value, "***")
     return without_credentials(text)

@@ -53,7 +53,9 @@ def _environment_after(script: str, scope: Scope) -> dict[str, str]:
     try:
         return dict(json.loads(shell.stdout.splitlines()[-1]))
     except (IndexError, TypeError, ValueError):
-        output = environment.redact(shell.stderr.strip()[-1000:], scope.environment)
+        output = environment.redact(
+            shell.stderr.strip()[-1000:], environment.secrets(scope.environment)
+        )
         raise InputError(
             f"'setup' stopped with status {shell.returncode}. Try it in bash.\n{output}".strip(),
             script[:20],

@@ -2,10 +2,12 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from string import Template
 
 from abreast.config.placeholders import Command
 from abreast.errors import InputError
@@ -51,15 +53,18 @@ def compiler_identities(names: Iterable[str], environment: Mapping[str, str]) ->
     }
 
 
-def outside_programs(words: Iterable[str]) -> list[Path]:
-    """The programs and scripts named by absolute path: no commit covers their content."""
+def outside_programs(
+    words: Iterable[str], environment: Mapping[str, str], cwd: str = ""
+) -> list[Path]:
+    """The programs and scripts that these words name outside the source: no commit covers them."""
+    expanded = (re.sub(r"^~/", "$HOME/", word) for word in words)
+    paths = (Path(cwd, Template(word).safe_substitute(environment)) for word in expanded)
     return [
-        Path(word)
-        for word in words
-        if word.startswith("/")
-        and (is_script(word) or os.access(word, os.X_OK))
-        and os.access(word, os.F_OK)
-        and Path(word).is_file()
+        path
+        for path in paths
+        if path.is_absolute()
+        and os.access(path, os.F_OK if is_script(path.name) else os.X_OK)
+        and path.is_file()
     ]
 
 

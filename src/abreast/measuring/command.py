@@ -31,8 +31,9 @@ class SideCommand:
     @property
     def own_file(self) -> Path | None:
         """The executable or script that is the benchmark, if the command names one by path."""
-        scripts = [word for word in self.command.words[1:2] if tools.is_script(word)]
-        programs = [word for word in self.command.words[:1] if "/" in word]
+        operands = [word for word in self.command.words[1:] if not word.startswith("-")]
+        scripts = [word for word in operands[:1] if tools.is_script(word)]
+        programs = [word for word in self.command.words[:1] if "/" in word and "=" not in word]
         return next((self.cwd / word for word in [*scripts, *programs]), None)
 
 

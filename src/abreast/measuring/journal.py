@@ -54,7 +54,7 @@ class Launch:
     started: float
     seconds: float
     output: dict[str, str]
-    """The harness's files, untouched."""
+    """The harness's files, untouched but for secrets."""
     failure: str | None = None
     timed_out: bool = False
     log: str = ""

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -65,7 +66,7 @@ class Launcher:
             output = self.harness.collect(self.output)
         except OutputError as error:
             failure = failure or f"the output {error}"
-        stored = Launch.stored(output)
+        stored = {name: self._redact(text) for name, text in Launch.stored(output).items()}
         return Launch(
             self.side, cases, started, ended.seconds, stored, failure, ended.timed_out, log
         )
@@ -87,7 +88,11 @@ class Launcher:
             return ended, self._redact(processes.tail(log))
 
     def _redact(self, text: str) -> str:
-        return environment.redact(text, self.command.env) if text else ""
+        return environment.redact(text, self._secrets)
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        return environment.secrets(self.command.env)
 
     def _clear_output(self) -> None:
         """A silent launch must not be credited with the output of the one before."""

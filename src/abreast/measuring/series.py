@@ -71,7 +71,7 @@ class Series:
 
     @property
     def needs_measuring(self) -> bool:
-        if self.survey is None or self.ledger.is_blocked or self.unproven_cases:
+        if self.survey is None or self.ledger.failures() or self.unproven_cases:
             return True
         return bool(self.open_cases) and not self._is_exhausted
 
@@ -161,6 +161,8 @@ class Series:
         except OutputError as error:
             failure = f"the output {error}"
         own_names = self.own_names[launch.side]
+        if launch.cases is None:
+            yield from self._strays(launch.side, sorted(by_own_name.keys() - own_names.values()))
         for case in wanted:
             readings = by_own_name.get(own_names.get(case, case))
             for reading in readings or [_failed(case, failure or "the output lacks this case")]:
@@ -171,6 +173,12 @@ class Series:
                     )
                 is_same = case == reading.case and direction == reading.direction
                 yield reading if is_same else replace(reading, case=case, direction=direction)
+
+    def _strays(self, side: str, found: Iterable[str]) -> Iterator[Reading]:
+        for name in found:
+            case = matching_name(name, self.task.commits[side])
+            if case not in self.own_names[side] and self.task.selects(case):
+                yield _failed(case, "only some launches report this case. Report it in all")
 
     def _emit(self, row: Row) -> None:
         self.ledger.add(row)

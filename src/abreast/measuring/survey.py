@@ -65,16 +65,17 @@ def _prepare_launchers(
 ) -> dict[str, str]:
     """Returns the sides that lack the benchmark, and how that shows."""
     scope = task.subject.platform.scope()
-    absent = {}
+    absent, commands = {}, {}
     for side, build in task.builds.items():
         try:
-            command = resolve_built(task.subject, build, scope, output)
+            commands[side] = resolve_built(task.subject, build, scope, output)
         except NoSuchBenchError as error:
             absent[side] = str(error)
-            continue
-        program = command.own_file
-        if program and command.command.script is None and not program.exists():
-            absent[side] = f"there is no {program}. Check 'command' and the build's options"
+    missing = {s: c for s, c in commands.items() if c.own_file and not c.own_file.exists()}
+    for side, command in commands.items():
+        # If neither side has the file, a shell may still know better where it is.
+        if side in missing and (command.command.script is None or len(missing) < len(SIDES)):
+            absent[side] = f"there is no {command.own_file}. Check 'command', 'cwd' and the build"
         else:
             findings.launchers[side] = Launcher(
                 side, command, task.harness, output, job.case_seconds, task.timeout

@@ -1,6 +1,7 @@
 """From a checked config to a plan."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from abreast.config.loading import DEFAULT_FILE, LoadedConfig
@@ -34,6 +35,15 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     return Plan(_heading(loaded, sides), store, mode.on_cluster, maker.builds, results)
 
 
+def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
+    """Makes later runs continue what this one starts afresh. A dry run leaves this out."""
+    for task in map(plan.results.__getitem__, results):
+        entries = [task.series] if mode.fresh else []
+        entries += [build.root for build in task.builds.values() if mode.rebuild]
+        for entry in entries:
+            plan.store.make_latest(entry)
+
+
 def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
     config = loaded.config
     files = [os.path.relpath(path) for path in loaded.files]
@@ -50,7 +60,9 @@ def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
         candidate=sides[CANDIDATE].revision,
         filter=config.filter,
         env={
-            name: "***" if environment.is_secret(name) else environment.without_credentials(value)
+            name: "***"
+            if environment.is_secret(name, value)
+            else environment.without_credentials(value)
             for name, value in config.env.items()
         },
     )
@@ -64,5 +76,9 @@ def _check_output_files(loaded: LoadedConfig) -> None:
         path = Path(name).expanduser().absolute()
         nearest = next(place for place in (path, *path.parents) if place.exists())
         is_usable = nearest.is_dir() != (nearest == path) and os.access(nearest, os.W_OK)
-        if not is_usable or path.resolve() in (file.resolve() for file in loaded.files):
+        if (
+            name == "-"
+            or not is_usable
+            or path.resolve() in (file.resolve() for file in loaded.files)
+        ):
             raise loaded.document.error((key,), f"cannot write to '{name}'. Name another file.")

@@ -1,6 +1,5 @@
 """The two sides that a config asks for."""
 
-import glob
 from pathlib import Path
 
 from abreast.config.loading import LoadedConfig
@@ -45,7 +44,10 @@ def _own_files(loaded: LoadedConfig, store: Store, tree: Path | None) -> OwnFile
     """Taken for edits, these would make a clean tree dirty, and so move the default baseline."""
     copies = filter(None, (loaded.config.json_file, loaded.config.markdown))
     redirected = (stream for stream in ("/dev/stdout", "/dev/stderr") if Path(stream).is_file())
-    written = (Path(name).expanduser().resolve() for name in (*copies, *redirected))
-    outputs = store.outputs(tree, written) if tree else []
-    paths = (store.root, *(file.resolve() for file in loaded.files), *outputs)
-    return OwnFiles([*layout.own_patterns(), *(glob.escape(str(path)) for path in paths)])
+    used = (
+        Path(name).expanduser().resolve()
+        for name in (*map(str, loaded.files), *copies, *redirected)
+    )
+    return OwnFiles(
+        [store.root, *(store.own_files(tree, used) if tree else [])], layout.OWN_PATTERNS
+    )

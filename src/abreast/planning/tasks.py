@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from abreast.builds.identity import ANY_BUILD, build_key, recipe_key
+from abreast.builds import stages
+from abreast.builds.identity import ANY_BUILD, build_key, environment_key, recipe_key
 from abreast.builds.task import BuildTask
 from abreast.config.loading import LoadedConfig
 from abreast.config.placeholders import Scope
@@ -57,7 +58,7 @@ class TaskMaker:
             subject=subject,
             builds=builds,
             commits={name: side.revision.commit for name, side in self.sides.items()},
-            series=self.store.entry("series", key, new=self.mode.fresh or config.fresh),
+            series=self.store.entry("series", key, new=self.mode.fresh),
             rule=self._rule(subject),
             budget=budget,
             timeout=settings.timeout or config.timeout or max(budget, _SHORTEST_DEFAULT_TIMEOUT),
@@ -84,13 +85,23 @@ class TaskMaker:
             keys = {
                 which: build_key(side, shared, scope, site) for which, side in self.sides.items()
             }
+            suffix = self._common_environment(list(keys.values()), environment_key(scope))
+            keys = {which: f"{key}-{suffix}" for which, key in keys.items()}
         for which, key in keys.items():
             if key not in self._builds_by_key:
                 root = self.store.entry("builds", key, new=self.mode.rebuild)
                 label = f"{name or 'source'} ({which}, {platform.name})"
                 task = BuildTask(label, root, self.sides[which].trees, platform, recipe)
-                self._builds_by_key[key] = self.builds[job_name(label, key)] = task
+                self._builds_by_key[key] = self.builds[job_name(label, digest(key))] = task
         return {which: self._builds_by_key[key] for which, key in keys.items()}
+
+    def _common_environment(self, keys: list[str], current: str) -> str:
+        """Two sides are compared only if built in one environment: an earlier one, or else this."""
+        earlier = [] if self.mode.rebuild else self.store.build_keys(keys[0])
+        for suffix in (current, *(key.partition("-")[2] for key in earlier)):
+            if all(stages.is_built(self.store.entry("builds", f"{key}-{suffix}")) for key in keys):
+                return suffix
+        return current
 
     def _series_key(self, subject: Subject, builds: dict[str, BuildTask]) -> str:
         settings = subject.settings
@@ -100,13 +111,16 @@ class TaskMaker:
         # What the config spells out counts even if it looks volatile or secret.
         named = {*environment.overrides(), *subject.platform.settings.env}
         named.update(name for layer in subject.layers for name in layer.env)
+        named.update(start.env.keys() & re.findall(r"\$\{?(\w+)", start.command.script or ""))
         program = tools.find(start.words[0], start.env) if start.words else None
         return digest(
             subject.name,
             {side: build.root.parts[-2:] for side, build in builds.items()},
             [settings.harness, settings.bench, start.words, start.command.script, str(start.cwd)],
             environment.lasting(start.env) | {name: start.env[name] for name in named},
-            tools.file_identities(tools.outside_programs([program or "", *start.words])),
+            tools.file_identities(
+                tools.outside_programs([program or "", *start.words], start.env, str(start.cwd))
+            ),
             self._measuring_site(subject.platform),
         )
 

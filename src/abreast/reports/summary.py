@@ -156,5 +156,5 @@ def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:
     enough = formatting.budget(2 * max(result.budget_to_decide, result.budget_seconds))
     return (
         f"{used}. About {count(max(missing), 'more pair')} should decide {which}: "
-        f"run again with a budget of {enough}, which continues from here"
+        f"run again with --budget {enough}, which continues from here"
     )

@@ -1,6 +1,5 @@
 """Where things are under results/."""
 
-import glob
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -13,6 +12,8 @@ COMPARISON = "comparison.json"
 LAUNCHES = "launches.csv"
 SERIES = "series.json"
 REPORT = "report.md"
+OWN_PATTERNS = (f"*/{RESULTS}/*-vs-*", f"*/{LATEST}", "*/.snakemake")
+"""What runs leave in the folders that they start from."""
 _LONGEST_SEGMENT = 150
 
 
@@ -20,12 +21,6 @@ def comparison_id(baseline: str, candidate: str, choices: dict[str, object]) -> 
     """`choices` are the selection and overrides; empty ones leave the id plain."""
     made = {name: value for name, value in choices.items() if value}
     return f"{baseline}-vs-{candidate}" + (f"-{digest(made)[:6]}" if made else "")
-
-
-def own_patterns() -> list[str]:
-    """What a run writes into the current folder."""
-    here = glob.escape(str(Path.cwd()))
-    return [f"{here}/{RESULTS}/*-vs-*", f"{here}/{LATEST}", f"{here}/.snakemake"]
 
 
 def result_path(*names: str) -> str:
@@ -70,6 +65,8 @@ class View:
         return self.jobs / stage / name
 
     def make_latest(self) -> None:
-        write_text(self.root / ".gitignore", "*\n")
+        write_text(Path(".snakemake/.gitignore"), "*\n")
+        if not (ignore := RESULTS / ".gitignore").exists():
+            write_text(ignore, f"/.gitignore\n/{LATEST.name}\n/*-vs-*/\n")
         with replacing(LATEST) as draft:
             draft.symlink_to(self.id)

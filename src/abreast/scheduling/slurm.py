@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from abreast.builds import stages
 from abreast.builds.task import BuildTask
@@ -19,6 +20,19 @@ from abreast.measuring.task import MeasureTask
 Resources = dict[str, str | int | None]
 _SPARE_SECONDS = 300
 _BUILD_MINUTES = 120
+_BUILD_CPUS = 4
+_UNLIMITED = 2**31
+
+
+@dataclass(frozen=True)
+class _NodeKind:
+    """A line of sinfo: alike nodes of a partition that is up."""
+
+    partition: str
+    is_default: bool
+    resources: str
+    minutes: int
+    cpus: int
 
 
 def build_resources(task: BuildTask, cpu_partition: str | None) -> Resources:
@@ -37,7 +51,7 @@ def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Res
         # The job will only record that failure, which is not worth queueing for a GPU.
         return {"slurm_partition": slurm.build_partition, "runtime": _SPARE_SECONDS // 60}
     seconds = sum(task.budget + MOST_TIMEOUTS * task.timeout for task in pack) + _SPARE_SECONDS
-    partition = slurm.partition or (_gpu_partition(platform) if gpu else cpu_partition)
+    partition = _run_partition(platform, cpu_partition)
     return {
         "slurm_partition": partition,
         "runtime": min(math.ceil(seconds / 60), _time_limit(partition)),
@@ -49,25 +63,35 @@ def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Res
     }
 
 
-def check(platform: ResolvedPlatform) -> None:
+def build_cpus(task: BuildTask, cpu_partition: str | None) -> int:
+    nodes = _nodes(task.platform.settings.slurm.build_partition or cpu_partition)
+    return min(_BUILD_CPUS, max((node.cpus for node in nodes), default=_BUILD_CPUS))
+
+
+def check(platform: ResolvedPlatform, cpu_partition: str | None) -> None:
     """Refuses, before any job is queued, what the cluster does not have."""
     slurm = platform.settings.slurm
-    known = {name.rstrip("*") for name, _, _ in _partitions()}
-    for named in filter(None, (slurm.partition, slurm.build_partition)):
-        for name in named.split(","):
-            if name not in known:
-                advice = did_you_mean(name, sorted(known))
-                raise InputError(f"Slurm has no partition '{name}'. {advice}", name)
-    if platform.settings.gpu and not slurm.partition:
-        _gpu_partition(platform)
+    known = sorted({node.partition for node in _all_nodes()})
+    for name in filter(None, f"{slurm.partition or ''},{slurm.build_partition or ''}".split(",")):
+        if name not in known:
+            raise InputError(f"Slurm has no partition '{name}'. {did_you_mean(name, known)}", name)
+    nodes = _nodes(_run_partition(platform, cpu_partition))
+    if nodes and slurm.cpus > (most := max(node.cpus for node in nodes)):
+        raise InputError(
+            f"the nodes of {nodes[0].partition} have at most {most} CPUs. Lower 'slurm.cpus'.",
+            str(slurm.cpus),
+        )
 
 
-def _gpu_partition(platform: ResolvedPlatform) -> str:
-    model = platform.settings.slurm.gpu_model
+def _run_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:
+    slurm = platform.settings.slurm
+    if slurm.partition or not platform.settings.gpu:
+        return slurm.partition or cpu_partition
+    model = slurm.gpu_model
     wanted = rf"(^|,)gpu:{re.escape(model)}:" if model else r"(^|,)gpu:"
-    for name, resources, _ in _partitions():
-        if re.search(wanted, resources):
-            return name.rstrip("*")
+    for node in _all_nodes():
+        if re.search(wanted, node.resources):
+            return node.partition
     raise InputError(
         f"no Slurm partition offers {f'the GPU model {model}' if model else 'GPUs'}. "
         "See 'sinfo -o \"%P %G\"', and correct the platform's 'slurm' settings.",
@@ -77,23 +101,34 @@ def _gpu_partition(platform: ResolvedPlatform) -> str:
 
 def _time_limit(partition: str | None) -> int:
     """In minutes. A job that asks for more than this would wait for ever."""
-    for name, _, limit in _partitions():
-        is_it = name.rstrip("*") == partition if partition else name.endswith("*")
-        if is_it and (match := re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):\d+", limit)):
-            days, hours, minutes = (int(number or 0) for number in match.groups())
-            return (days * 24 + hours) * 60 + minutes
-    return 2**31
+    return max((node.minutes for node in _nodes(partition)), default=_UNLIMITED)
+
+
+def _nodes(partition: str | None) -> list[_NodeKind]:
+    names = partition.split(",") if partition else []
+    return [n for n in _all_nodes() if n.partition in names or (n.is_default and not names)]
 
 
 @functools.cache
-def _partitions() -> list[list[str]]:
-    """Name, generic resources and time limit of each partition that is up."""
+def _all_nodes() -> list[_NodeKind]:
     for program in ("sbatch", "sinfo"):
         tools.require(program, os.environ, "Run this on the cluster's login node")
     answer = subprocess.run(
-        ["sinfo", "--noheader", "--format=%a|%P|%G|%l"], capture_output=True, text=True
+        ["sinfo", "--noheader", "--exact", "--format=%a|%P|%G|%l|%c"],
+        capture_output=True,
+        text=True,
     )
     if answer.returncode:
         raise InputError(f"Slurm does not answer: {answer.stderr.strip()}\nCheck it with 'sinfo'.")
-    rows = (line.split("|") for line in answer.stdout.splitlines())
-    return [row[1:] for row in rows if row[0] == "up"]
+    rows = (line.split("|") for line in answer.stdout.splitlines() if line.startswith("up|"))
+    return [
+        _NodeKind(name.rstrip("*"), name.endswith("*"), resources, _minutes(limit), int(cpus))
+        for _, name, resources, limit, cpus in rows
+    ]
+
+
+def _minutes(limit: str) -> int:
+    if match := re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):\d+", limit):
+        days, hours, minutes = (int(number or 0) for number in match.groups())
+        return (days * 24 + hours) * 60 + minutes
+    return _UNLIMITED

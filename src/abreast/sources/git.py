@@ -51,7 +51,7 @@ def call(
 def output(process: subprocess.CompletedProcess[bytes]) -> str:
     if process.returncode:
         message = process.stderr.decode(errors="replace").strip()
-        raise GitError(environment.redact(message, os.environ))
+        raise GitError(environment.redact(message, environment.secrets(os.environ)))
     return os.fsdecode(process.stdout).removesuffix("\n")
 
 

@@ -1,5 +1,6 @@
 """Freezes uncommitted files, or a patch, into a git tree in the store."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,11 +18,14 @@ from abreast.sources.repository import Repository
 class OwnFiles:
     """What belongs to Abreast, not to the code: editing or writing it is no new candidate."""
 
+    paths: Sequence[Path]
     patterns: Sequence[str]
-    """Globs of absolute paths; one that matches a folder covers its contents."""
+    """Globs that apply within the repository. Both kinds cover the contents of a folder."""
 
-    def covers(self, path: Path) -> bool:
-        return any(fnmatchcase(f"{path}/", f"{pattern}/*") for pattern in self.patterns)
+    def covers(self, root: Path, path: str) -> bool:
+        return any(f"{root}/{path}/".startswith(f"{own}/") for own in self.paths) or any(
+            fnmatchcase(f"/{path}/", f"{pattern}/*") for pattern in self.patterns
+        )
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,21 @@ def snapshot(repository: Repository, files: Path, own_files: OwnFiles) -> Snapsh
             # The copy keeps its time, by which git knows which cached entries to distrust.
             shutil.copy2(git.directory / "index", index)
         within = ("--", prefix or ".")
-        assumed = [e[2:] for e in run("ls-files", "-zv", *within).split("\0") if e[:1] == "h"]
-        if assumed:
-            run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin="\0".join(assumed))
+        entries = [(e[0], e[2:]) for e in run("ls-files", "-zv", *within).split("\0") if e]
+        # Git can be told to overlook edits, but a build would see them.
+        overlooked = [path for tag, path in entries if tag in "hSs" and (files / path).exists()]
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if overlooked else ():
+            run("update-index", flag, "-z", "--stdin", stdin="\0".join(overlooked))
+        staged = git.call("diff-index", "--cached", "-z", "--name-only", "HEAD", "--", index=index)
+        own = [
+            p for p in os.fsdecode(staged.stdout).split("\0") if p and own_files.covers(files, p)
+        ]
+        if own:
+            run(
+                "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(own)
+            )
         listing = run("ls-files", "-z", "--modified", "--others", "--exclude-standard", *within)
-        changed = [p for p in listing.split("\0") if p and not own_files.covers(files / p)]
+        changed = [p for p in listing.split("\0") if p and not own_files.covers(files, p)]
         edits = "\0".join(path for path in changed if not path.endswith("/"))
         if edits:
             run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=edits)

@@ -179,5 +179,5 @@ def _mismatch(row: Row, unit: str, direction: str | None) -> Row:
         if unit != reading.unit
         else f"direction '{direction}' with '{reading.direction}'"
     )
-    note = f"cannot compare {kinds}. Report the case in one way on both sides"
+    note = f"cannot compare {kinds}. Give each quantity a name of its own, and one unit"
     return replace(row, reading=replace(reading, value=None, status="failed", note=note))
