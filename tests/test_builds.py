@@ -71,9 +71,7 @@ def test_a_new_compiler_or_a_variable_that_the_build_reads_rebuilds(cmake_projec
     def builds_after(release, **env):
         compiler.write_text(f'#!/bin/sh\n# release {release}\nexec c++ "$@"\n')
         compiler.chmod(0o755)
-        project.snakemake(
-            "configure", "--config", "baseline=HEAD", env={"CXX": str(compiler), **env}
-        )
+        project.snakemake("build", "--config", "baseline=HEAD", env={"CXX": str(compiler), **env})
         return len(project.builds)
 
     assert builds_after(1) == 1

@@ -175,3 +175,11 @@ def test_a_case_that_only_some_launches_report_is_not_dropped_silently(project):
     )
     project.compare(status=3)
     assert project.verdicts() == {"a": "regressed", "b": "unchanged", "late": "failed"}
+
+
+def test_a_slurm_job_with_too_few_gpus_measures_nothing(project):
+    project.two_commits()
+    project.configure(platforms={"card": {"gpu": {"count": "2"}}})
+    done = project.compare(env={"SLURM_JOB_ID": "1", "CUDA_VISIBLE_DEVICES": "0"}, status=3)
+    assert "sees 1 of the 2 GPUs" in done.stdout
+    assert project.launches == []

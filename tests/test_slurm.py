@@ -161,3 +161,20 @@ def test_what_the_cluster_lacks_is_refused_before_any_job(project, cluster, slur
     project.configure(platforms={"card": {"gpu": {}, "slurm": slurm}})
     assert expected in project.compare(*PROFILE, status=2).stderr
     assert cluster.jobs(project) == []
+
+
+def test_the_manuals_site_profile_layers_over_the_bundled_one(project, cluster):
+    project.two_commits()
+    manual = (ROOT / "docs/slurm.md").read_text()
+    profile = manual.partition("# path/to/site/config.yaml\n")[2].partition("```")[0]
+    (project.folder / "site").mkdir()
+    adapted = profile.replace("batch", "gpu").replace("32", "3").replace("240", "7")
+    (project.folder / "site/config.yaml").write_text(adapted)
+    asked = "$SLURM_JOB_PARTITION $SLURM_MEM_PER_CPU ${jobs}"
+    project.configure(
+        builds={"lib": {"shell": f'echo {asked} >>"$BUILD_LOG"'}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    project.compare("HEAD", *PROFILE, "--profile", project.folder / "site")
+    assert project.builds == ["gpu 4000 3"]
+    assert cluster.jobs(project) == [("gpu", "build"), ("gpu", "run")]

@@ -1,6 +1,7 @@
 """Joins Abreast to one run of Snakemake: plans once, and answers the rules' questions."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -68,6 +69,7 @@ class Session:
     def _stop(self, signal_number: int) -> None:
         """Left to itself, Snakemake would wait for its jobs or, on a hang-up, abandon them."""
         self.stopped_by = signal_number
+        signal.signal(signal_number, signal.SIG_DFL)  # Asked twice, do not wait for anything.
         if not self.plan.on_cluster:
             processes.stop_children()
         raise KeyboardInterrupt
