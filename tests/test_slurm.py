@@ -170,11 +170,11 @@ def test_the_manuals_site_profile_layers_over_the_bundled_one(project, cluster):
     (project.folder / "site").mkdir()
     adapted = profile.replace("batch", "gpu").replace("32", "3").replace("240", "7")
     (project.folder / "site/config.yaml").write_text(adapted)
-    asked = "$SLURM_JOB_PARTITION $SLURM_MEM_PER_CPU ${jobs}"
+    asked = 'squeue -h -j "$SLURM_JOB_ID" -o "%P %m %C %l"'
     project.configure(
-        builds={"lib": {"shell": f'echo {asked} >>"$BUILD_LOG"'}},
+        builds={"lib": {"shell": f'SLURM_CONF={cluster.env["SLURM_CONF"]} {asked} >>"$BUILD_LOG"'}},
         benchmarks={"suite": json_benchmark(build="lib")},
     )
     project.compare("HEAD", *PROFILE, "--profile", project.folder / "site")
-    assert project.builds == ["gpu 4000 3"]
+    assert project.builds == ["gpu 4000M 3 1:07:00"]
     assert cluster.jobs(project) == [("gpu", "build"), ("gpu", "run")]
