@@ -90,9 +90,14 @@ def loop(folder: Path) -> None:
     subprocess.run(["c++", "-O2", "source/noisy.cpp", "-o", "noisy"], cwd=folder, check=True)
     (folder / "p").write_text("--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+1\n")
     for cases in (8, 70, 1000):
-        command = [str(folder / "noisy"), "${output}", str(cases)]
-        benchmark = {"harness": "json", "command": command, "budget": "1s"}
-        config = {"source": "source", "candidate": {"patch": "p"}, "benchmarks": {"b": benchmark}}
+        command = ["${build}/noisy", "${output}", str(cases)]
+        config = {
+            "source": "source",
+            "candidate": {"patch": "p"},
+            "builds": {"b": {"shell": "c++ -O2 noisy.cpp -o ${build}/noisy"}},
+            "benchmarks": {"b": {"build": "b", "harness": "json", "command": command}},
+            "budget": "1s",
+        }
         (folder / "loop.yaml").write_text(json.dumps(config))
         seconds([*ABREAST, "--configfile=loop.yaml"], folder)
         [result] = json.loads((folder / "results/latest/comparison.json").read_text())["results"]

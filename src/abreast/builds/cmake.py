@@ -39,7 +39,7 @@ class CMakeBuild(BuildSystem):
 
     def outside_files(self, context: Context) -> list[Path]:
         toolchain = context.environment.get("CMAKE_TOOLCHAIN_FILE", "")
-        return tools.outside_programs(
+        return tools.named_programs(
             [toolchain, *self._options(context).values()], context.environment
         )
 

@@ -23,9 +23,7 @@ class ShellBuild(BuildSystem):
         return [*named, *filter(_COMPILER_NAME.fullmatch, command.words), *_USUAL_COMPILERS]
 
     def outside_files(self, context: Context) -> list[Path]:
-        return tools.outside_programs(
-            context.scope.command(self.command).words, context.environment
-        )
+        return tools.named_programs(context.scope.command(self.command).words, context.environment)
 
     def build(self, context: Context) -> list[Step]:
         return [Step(context.scope.command(self.command).argv(), context.folders.source)]

@@ -53,10 +53,10 @@ def compiler_identities(names: Iterable[str], environment: Mapping[str, str]) ->
     }
 
 
-def outside_programs(
+def named_programs(
     words: Iterable[str], environment: Mapping[str, str], cwd: str = ""
 ) -> list[Path]:
-    """The programs and scripts that these words name outside the source: no commit covers them."""
+    """The existing programs and scripts that these words name by path."""
     expanded = (re.sub(r"^~/", "$HOME/", word) for word in words)
     paths = (Path(cwd, Template(word).safe_substitute(environment)) for word in expanded)
     return [

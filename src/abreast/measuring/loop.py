@@ -13,6 +13,7 @@ from abreast.machines import hardware
 from abreast.measuring.batches import Batcher
 from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Round
 from abreast.measuring.launcher import Launcher
+from abreast.measuring.placement import Placement, own_binaries
 from abreast.measuring.progress import Progress, forecast
 from abreast.measuring.series import Series
 from abreast.measuring.survey import survey
@@ -63,6 +64,10 @@ class _Loop:
         self._timeouts = 0
         self._random = random.SystemRandom()
         startup = max(launcher.startup_seconds for launcher in launchers.values())
+        builds = series.task.builds
+        self._placement = Placement(
+            {side: own_binaries(one.command, builds[side].root) for side, one in launchers.items()}
+        )
         self._batcher = Batcher(series, startup, series.jobs[-1].case_seconds)
 
     def run(self) -> None:
@@ -79,6 +84,7 @@ class _Loop:
         """Launches both sides, and tells whether both went well."""
         self._report_progress()
         sides = self._random.sample(list(self._launchers), len(self._launchers))
+        self._placement.renew(sides)
         launches = [launch for side in sides if (launch := self._launch(side, cases))]
         failed = [launch for launch in launches if launch.failure]
         self._timeouts += any(launch.timed_out for launch in failed)

@@ -119,7 +119,7 @@ class TaskMaker:
             [settings.harness, settings.bench, start.words, start.command.script, str(start.cwd)],
             environment.lasting(start.env) | {name: start.env[name] for name in named},
             tools.file_identities(
-                tools.outside_programs([program or "", *start.words], start.env, str(start.cwd))
+                tools.named_programs([program or "", *start.words], start.env, str(start.cwd))
             ),
             self._measuring_site(subject.platform),
         )
