@@ -21,7 +21,7 @@ auto* add(const char* name, double seconds, void (*trouble)(benchmark::State&) =
 void cases(bool is_new);
 int main(int argc, char** argv) {
   std::printf("Banner of process %d\n", getpid());
-  cases(std::getenv("NEVER_SET") == nullptr && IS_NEW);
+  cases(IS_NEW);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -28,17 +28,17 @@ class BuildFailure:
 def remaining(task: BuildTask) -> list[Stage]:
     """The stages still to run. A failed or interrupted build starts again from its checkout."""
     stages = STAGES if task.recipe else STAGES[:1]
-    if _stamp(task, "running").exists():
+    if _stamp(task.root, "running").exists():
         return list(stages)
-    return [stage for stage in stages if not _stamp(task, stage).exists()]
+    return [stage for stage in stages if not _stamp(task.root, stage).exists()]
 
 
 def is_built(root: Path) -> bool:
-    return (root / "build.stamp").exists()
+    return _stamp(root, "build").exists()
 
 
 def has_failed(task: BuildTask) -> bool:
-    return _stamp(task, "failed").exists()
+    return _stamp(task.root, "failed").exists()
 
 
 def failure(task: BuildTask) -> BuildFailure | None:
@@ -46,7 +46,7 @@ def failure(task: BuildTask) -> BuildFailure | None:
     if not remaining(task):
         return None
     try:
-        reason, _, log = _stamp(task, "failed").read_text(encoding="utf-8").partition("\n")
+        reason, _, log = _stamp(task.root, "failed").read_text(encoding="utf-8").partition("\n")
     except FileNotFoundError:
         return BuildFailure("the build did not finish", "")
     return BuildFailure(reason, f"{log.rstrip()}\nWhole log: {task.folders.log}".lstrip())
@@ -68,23 +68,23 @@ def _run_stage(task: BuildTask, stage: Stage, jobs: int) -> bool:
     folders = task.folders
     if stage == "checkout":
         _start_afresh(task)
-    _stamp(task, "running").touch()
+    _stamp(task.root, "running").touch()
     with folders.log.open("a+b") as log:
         try:
             problem = _work(task, stage, jobs, log)
         except InputError as error:
             problem = BuildFailure("see the log", str(error))
     if problem:
-        write_text(_stamp(task, "failed"), f"{stage} failed: {problem.reason}\n{problem.log}")
+        write_text(_stamp(task.root, "failed"), f"{stage} failed: {problem.reason}\n{problem.log}")
         return False
-    _stamp(task, "running").rename(_stamp(task, stage))
+    _stamp(task.root, "running").rename(_stamp(task.root, stage))
     return True
 
 
 def _start_afresh(task: BuildTask) -> None:
     # Stamps go first, so that a kill halfway leaves nothing that looks finished.
     for stage in reversed(STAGES):
-        _stamp(task, stage).unlink(missing_ok=True)
+        _stamp(task.root, stage).unlink(missing_ok=True)
     if task.root.exists():
         shutil.rmtree(task.root)
     task.folders.build.mkdir(parents=True)
@@ -115,5 +115,5 @@ def _run_step(step: Step, context: Context, log: BinaryIO) -> str | None:
     return ended.failure
 
 
-def _stamp(task: BuildTask, name: str) -> Path:
-    return task.root / f"{name}.stamp"
+def _stamp(root: Path, name: str) -> Path:
+    return root / f"{name}.stamp"

@@ -16,10 +16,10 @@ _LONGEST_FILTER = 20_000
 
 
 class Batcher:
-    def __init__(self, series: Series, startup_seconds: float, case_seconds: float) -> None:
+    def __init__(self, series: Series, startup_seconds: float) -> None:
         self._series = series
         self._pair_startup = 2 * startup_seconds
-        self._least_pair_seconds = 2 * case_seconds
+        self._least_pair_seconds = 2 * series.jobs[-1].case_seconds
         self.most_cases = _MOST_CASES
 
     def covering(self, cases: list[str]) -> Iterator[list[str]]:

@@ -63,12 +63,11 @@ class _Loop:
         self._next_report = 0.0
         self._timeouts = 0
         self._random = random.SystemRandom()
-        startup = max(launcher.startup_seconds for launcher in launchers.values())
         builds = series.task.builds
         self._placement = Placement(
             {side: own_binaries(one.command, builds[side].root) for side, one in launchers.items()}
         )
-        self._batcher = Batcher(series, startup, series.jobs[-1].case_seconds)
+        self._batcher = Batcher(series, max(one.startup_seconds for one in launchers.values()))
 
     def run(self) -> None:
         series = self._series

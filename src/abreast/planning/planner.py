@@ -37,11 +37,12 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
 
 def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
     """Makes later runs continue what this one starts afresh. A dry run leaves this out."""
-    for task in map(plan.results.__getitem__, results):
-        entries = [task.series] if mode.fresh else []
-        entries += [build.root for build in task.builds.values() if mode.rebuild]
-        for entry in entries:
-            plan.store.make_latest(entry)
+    tasks = [plan.results[result] for result in results]
+    entries = {task.series for task in tasks} if mode.fresh else set()
+    if mode.rebuild:
+        entries.update(build.root for task in tasks for build in task.builds.values())
+    for entry in entries:
+        plan.store.make_latest(entry)
 
 
 def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:

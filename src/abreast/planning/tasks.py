@@ -97,7 +97,9 @@ class TaskMaker:
 
     def _common_environment(self, keys: list[str], current: str) -> str:
         """Two sides are compared only if built in one environment: an earlier one, or else this."""
-        earlier = [] if self.mode.rebuild else self.store.build_keys(keys[0])
+        if self.mode.rebuild:
+            return current
+        earlier = self.store.build_keys(keys[0])
         for suffix in (current, *(key.partition("-")[2] for key in earlier)):
             if all(stages.is_built(self.store.entry("builds", f"{key}-{suffix}")) for key in keys):
                 return suffix

@@ -37,7 +37,7 @@ class _NodeKind:
 
 def build_resources(task: BuildTask, cpu_partition: str | None) -> Resources:
     """For configuring and again for building, which share a job and so add up."""
-    partition = task.platform.settings.slurm.build_partition or cpu_partition
+    partition = _build_partition(task.platform, cpu_partition)
     return {
         "slurm_partition": partition,
         "runtime": min(_BUILD_MINUTES, _time_limit(partition)) // 2,
@@ -49,7 +49,10 @@ def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Res
     slurm, gpu = platform.settings.slurm, platform.settings.gpu
     if all(any(map(stages.has_failed, task.builds.values())) for task in pack):
         # The job will only record that failure, which is not worth queueing for a GPU.
-        return {"slurm_partition": slurm.build_partition, "runtime": _SPARE_SECONDS // 60}
+        return {
+            "slurm_partition": _build_partition(platform, cpu_partition),
+            "runtime": _SPARE_SECONDS // 60,
+        }
     seconds = sum(task.budget + MOST_TIMEOUTS * task.timeout for task in pack) + _SPARE_SECONDS
     partition = _run_partition(platform, cpu_partition)
     return {
@@ -64,7 +67,7 @@ def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Res
 
 
 def build_cpus(task: BuildTask, cpu_partition: str | None) -> int:
-    nodes = _nodes(task.platform.settings.slurm.build_partition or cpu_partition)
+    nodes = _nodes(_build_partition(task.platform, cpu_partition))
     return min(_BUILD_CPUS, max((node.cpus for node in nodes), default=_BUILD_CPUS))
 
 
@@ -81,6 +84,10 @@ def check(platform: ResolvedPlatform, cpu_partition: str | None) -> None:
             f"the nodes of {nodes[0].partition} have at most {most} CPUs. Lower 'slurm.cpus'.",
             str(slurm.cpus),
         )
+
+
+def _build_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:
+    return platform.settings.slurm.build_partition or cpu_partition
 
 
 def _run_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:
