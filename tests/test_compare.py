@@ -209,3 +209,13 @@ def test_output_redirected_into_the_project_is_no_edit(project):
     assert project.comparison["baseline"]["commit"] == old
     project.compare()
     assert project.comparison["baseline"]["commit"] == old
+
+
+def test_a_numeric_or_short_password_is_hidden_and_leaves_measurements_alone(project):
+    project.two_commits("a 87654321 s\n", "a 87654321 s\n")
+    leaky = json_benchmark(command='echo "logging in with $DB_PASSWORD"; exit 1')
+    project.configure(benchmarks={"quiet": json_benchmark(), "leaky": leaky})
+    done = project.compare("--env", "MY_PASSWORD=abc12", env={"DB_PASSWORD": "87654321"}, status=3)
+    assert "logging in with ***" in done.stdout
+    assert project.comparison["env"] == {"MY_PASSWORD": "***"}
+    assert project.cases()["a"]["baseline"] == 87654321

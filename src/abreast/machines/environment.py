@@ -21,6 +21,7 @@ _CARRIER = "ABREAST_CARRIED"
 _SECRET = re.compile(
     r"TOKEN(?!S|IZ)|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|(API|ACCESS|PRIVATE)_?KEY|_(PAT|PASS)$", re.I
 )
+_SHORTEST_SECRET = 6
 _URL_CREDENTIALS = re.compile(r'(?<=://)[^/\s"]+@')
 _VOLATILE = re.compile(
     r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|PS\d|MAIL|HOSTNAME"
@@ -63,9 +64,16 @@ def lasting(variables: Mapping[str, str]) -> dict[str, str]:
 
 def is_secret(name: str, value: str) -> bool:
     """Workloads have tokens and keys too, but theirs are numbers and short words."""
-    if len(value) < 6 or re.fullmatch(r"[\d.]+", value):
-        return False
+    return len(value) >= _SHORTEST_SECRET and not is_number(value) and may_be_secret(name, value)
+
+
+def may_be_secret(name: str, value: str) -> bool:
+    """Enough to keep a value from being shown, where hiding too much costs nothing."""
     return bool(_SECRET.search(name)) or (name.upper().endswith("_KEY") and len(value) >= 16)
+
+
+def is_number(value: str) -> bool:
+    return bool(re.fullmatch(r"[\d.]+", value))
 
 
 def without_credentials(text: str) -> str:
@@ -73,7 +81,8 @@ def without_credentials(text: str) -> str:
 
 
 def secrets(variables: Mapping[str, str]) -> list[str]:
-    return [value for name, value in variables.items() if is_secret(name, value)]
+    """The values to remove from text. Removing shorter ones would mangle it."""
+    return [v for k, v in variables.items() if len(v) >= _SHORTEST_SECRET and may_be_secret(k, v)]
 
 
 def redact(text: str, values: Iterable[str]) -> str:

@@ -66,7 +66,11 @@ class Launcher:
             output = self.harness.collect(self.output)
         except OutputError as error:
             failure = failure or f"the output {error}"
-        stored = {name: self._redact(text) for name, text in Launch.stored(output).items()}
+        # A secret that is a number could also be digits of a measurement.
+        words = [secret for secret in self._secrets if not environment.is_number(secret)]
+        stored = {
+            name: environment.redact(text, words) for name, text in Launch.stored(output).items()
+        }
         return Launch(
             self.side, cases, started, ended.seconds, stored, failure, ended.timed_out, log
         )

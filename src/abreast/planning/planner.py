@@ -62,7 +62,7 @@ def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
         filter=config.filter,
         env={
             name: "***"
-            if environment.is_secret(name, value)
+            if environment.may_be_secret(name, value)
             else environment.without_credentials(value)
             for name, value in config.env.items()
         },
