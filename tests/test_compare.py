@@ -40,24 +40,27 @@ def test_the_answer_the_files_and_the_exit_status(project):
     project.snakemake("compare", "--config", "fail-on-regression=true", status=1)
 
 
-def test_launches_come_in_pairs_of_random_order_after_a_warm_up(project):
+def test_a_warm_up_and_a_shuffled_block_come_first_and_then_pairs(project):
     project.two_commits("".join(f"c{n} 1\n" for n in range(5000)), "c0 2\n")
     project.configure()
     project.compare("--filter", "^c0$")
     sides = [side for side, *_ in project.launches]
-    pairs = list(zip(sides[2::2], sides[3::2], strict=True))
+    assert sorted(sides[2:16]) == ["new"] * 7 + ["old"] * 7
+    pairs = list(zip(sides[16::2], sides[17::2], strict=True))
     # The error budget is split over all 5,000 cases, whatever the filter selects.
-    assert len(pairs) == project.cases()["c0"]["pairs"] == 22
-    assert set(pairs) == {("old", "new"), ("new", "old")}
+    assert 7 + len(pairs) == project.cases()["c0"]["pairs"] == 17
+    assert set(pairs) <= {("old", "new"), ("new", "old")}
     assert project.table.pair.isna().sum() == 2
+    assert project.table.pivot_table("value", "pair", "side").notna().sum().tolist() == [17, 17]
+    assert project.table.shuffled.sum() == 14
 
 
 def test_a_commit_against_itself_is_measured_on_both_sides(project):
     project.two_commits()
     project.configure()
     assert project.compare("HEAD", "HEAD").stdout.startswith("No change: 2 unchanged.")
-    assert len(project.launches) == 18
-    assert project.table.groupby("side").launch.nunique().tolist() == [9, 9]
+    assert len(project.launches) == 16
+    assert project.table.groupby("side").launch.nunique().tolist() == [8, 8]
 
 
 def test_variants_cross_environment_and_arguments(project):

@@ -9,7 +9,10 @@ use std::time::Duration;
 
 // Reports a fixed time, so that the verdicts do not depend on the machine.
 fn add(c: &mut Criterion, name: &str, micros: u64) {
-    c.bench_function(name, |b| b.iter_custom(|n| Duration::from_micros(micros * n + n %% 3)));
+    c.bench_function(name, |b| b.iter_custom(|n| {
+        std::thread::sleep(Duration::from_micros(n));
+        Duration::from_micros(micros * n) + Duration::from_nanos(n %% 3)
+    }));
 }
 
 fn benches(c: &mut Criterion) {

@@ -165,7 +165,7 @@ def test_comparisons_side_by_side_share_a_build_and_never_compile_while_measurin
     assert [run.returncode for run in runs] == [0, 0, 0], outputs
     assert all(out.startswith("Slower") for out, _ in outputs)
     assert sorted(project.builds) == ["new", "newer", "old"]
-    assert len(project.launches) == 2 * 20
+    assert len(project.launches) == 2 * 16
 
 
 def test_a_case_that_only_some_launches_report_is_not_dropped_silently(project):

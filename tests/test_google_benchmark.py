@@ -9,6 +9,7 @@ PRELUDE = r"""
 #include <benchmark/benchmark.h>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
 #include <unistd.h>
 
 // Reports a fixed time, so that the verdicts do not depend on the machine.
@@ -16,6 +17,11 @@ auto* add(const char* name, double seconds, void (*trouble)(benchmark::State&) =
   return benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
     if (trouble) trouble(state);
     for (auto _ : state) state.SetIterationTime(seconds);
+  })->UseManualTime();
+}
+void timed(const char* name, double (*seconds)()) {
+  benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
+    for (auto _ : state) state.SetIterationTime(seconds());
   })->UseManualTime();
 }
 void cases(bool is_new);
@@ -53,20 +59,24 @@ def test_awkward_names_and_dropping_of_decided_cases(project):
         add("twice", is_new ? 1e-3 : 2e-3);
         add("scaling", 1e-3, [](benchmark::State& s) { s.SetComplexityN(s.range(0)); })
             ->Arg(1)->Arg(2)->Complexity()->Repetitions(2);
+        add("noisy", std::random_device{}() % 400 * 1e-6 + 1e-3);
         add(is_new ? "added" : "removed", 1e-3);
     """
-    assert compare(project, body) == {
-        "sort<std::pair<int, T*>>[a|b]{1}(x+y)?$^\\d.": "regressed",
-        "same": "unchanged",
-        "twice": "unchanged",
-        "twice/manual_time #2": "improved",
-        "scaling/1/repeats:2": "unchanged",
-        "scaling/2/repeats:2": "unchanged",
-        "added": "added",
-        "removed": "removed",
-    }
+    assert (
+        compare(project, body).items()
+        >= {
+            "sort<std::pair<int, T*>>[a|b]{1}(x+y)?$^\\d.": "regressed",
+            "same": "unchanged",
+            "twice": "unchanged",
+            "twice/manual_time #2": "improved",
+            "scaling/1/repeats:2": "unchanged",
+            "scaling/2/repeats:2": "unchanged",
+            "added": "added",
+            "removed": "removed",
+        }.items()
+    )
     pairs = project.table.groupby("case").pair.nunique()
-    assert pairs["same/manual_time"] == 8 < pairs.max()
+    assert pairs["same/manual_time"] == 7 < pairs.max()
     assert "cpu_time" in set(project.table.metric)
 
 
@@ -108,3 +118,70 @@ def test_filters_select_cases_and_an_empty_one_fails(project):
     }
     assert set(project.table.case) == {"a1/manual_time"}
     assert compare(project, body, status=3, args=["--benchmark_filter=zzz"]) == {"*": "failed"}
+
+
+def test_short_launches_that_mislead_give_way_to_long_ones(project):
+    body = r"""
+        add("steady", 1e-5);
+        // Its first 500 iterations are slow, and hide what happens after them.
+        static int done;
+        timed("warms up", [] { return ++done < 500 ? 3e-5 : IS_NEW ? 2e-5 : 1e-5; });
+        // The candidate stalls once in 400 iterations.
+        static int steps;
+        timed("stalls", [] { return ++steps % 400 == 0 && IS_NEW ? 4e-3 : 1e-5; });
+        // A set-up in the first iteration outlasts a long launch.
+        static int calls;
+        timed("lazy", [] { return calls++ == 0 ? 5e-2 : IS_NEW ? 2e-5 : 1e-5; });
+    """
+    verdicts = compare(project, body)
+    assert verdicts == {"steady": "unchanged"} | dict.fromkeys(
+        ["warms up", "stalls", "lazy"], "regressed"
+    )
+    changes = [case["change"] for case in project.cases().values() if case["note"]]
+    assert changes == pytest.approx([1, 1, 1], abs=0.25)
+    lengths = project.table.query("case == 'steady/manual_time'").case_seconds
+    assert sorted(set(lengths)) == [0.001, 0.016]
+
+
+def test_a_slow_start_is_spread_over_repetitions_and_a_users_length_is_kept(project):
+    body = 'add("a", 1e-5); usleep(100000);'
+    assert compare(project, body) == {"a": "unchanged"}
+    assert project.table.repetitions.max() > 3
+    assert compare(project, body, args=["--benchmark_min_time=0.002"]) == {"a": "unchanged"}
+    assert set(zip(project.table.case_seconds, project.table.repetitions, strict=True)) == {(0, 1)}
+
+
+def test_other_metrics_are_judged_each_by_its_own_rule(project):
+    body = r"""
+        add("a", 1e-3, [](benchmark::State& s) {
+          s.counters["hits"] = IS_NEW ? 90 : 100;
+          s.counters["misses"] = IS_NEW ? 103 : 100;
+          s.counters["allocs"] = IS_NEW ? 1 : 0;
+        });
+        add("plain", is_new ? 2e-3 : 1e-3);
+    """
+    metrics = {
+        "hits": {"direction": "higher"},
+        "misses": {"direction": "lower", "threshold": "4%"},
+        "allocs": {"direction": "lower"},
+    }
+    compare(project, body, metrics=metrics)
+    assert project.verdicts("case", "metric") == {
+        "a/manual_time/allocs": "regressed",
+        "a/manual_time/hits": "regressed",
+        "a/manual_time/misses": "unchanged",
+        "plain/manual_time/time": "skipped",
+    }
+    assert "`a/manual_time [hits]`" in (project.latest / "report.md").read_text()
+    assert compare(project, body, status=3, metrics=["time", "hit"])["*"] == "failed"
+    assert "Did you mean 'hits'?" in project.cases()["*"]["note"]
+
+
+def test_a_thousand_cases_with_long_names_fit_the_command_line(project):
+    body = r"""
+        for (int n = 0; n < 1000; ++n)
+          add((std::string(150, 'x') + std::to_string(n)).c_str(), n == 7 && is_new ? 2e-3 : 1e-3);
+    """
+    verdicts = compare(project, body)
+    assert sorted(verdicts.values()) == ["regressed"] + ["unchanged"] * 999
+    assert project.table.query("pair > 0").groupby("case").pair.nunique().median() == 7

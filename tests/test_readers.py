@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from support import BIN, SHARED
 
 from abreast.harnesses import HARNESSES
-from abreast.harnesses.harness import OutputError
+from abreast.harnesses.harness import OutputError, exact_pattern
 from abreast.harnesses.units import base_unit, usual_direction
 
 SAMPLES = SHARED / "samples"
@@ -143,3 +144,10 @@ def test_any_output_gives_readings_or_a_clear_error(harness, data):
         assert str(error)
     else:
         assert all((r.value is not None) == (r.status == "ok") for r in readings)
+
+
+@given(st.sets(st.text("ab(|]?\\", min_size=1, max_size=30), min_size=1), st.text("ab(|]?\\"))
+def test_a_filter_matches_its_cases_and_no_other(cases, other):
+    pattern = re.compile(exact_pattern(cases))
+    assert all(pattern.search(case) for case in cases)
+    assert bool(pattern.search(other)) == (other in cases)

@@ -56,6 +56,18 @@ def compare(
     ] = None,
     benchmark: Annotated[list[str] | None, Option(metavar="NAME", help="Only this one.")] = None,
     platform: Annotated[list[str] | None, Option(metavar="NAME", help="Only this one.")] = None,
+    baseline_variant: Annotated[
+        str | None, Option(metavar="NAME", help="Compare this variant...")
+    ] = None,
+    candidate_variant: Annotated[
+        str | None, Option(metavar="NAME", help="...with this one, at one revision.")
+    ] = None,
+    baseline_platform: Annotated[
+        str | None, Option(metavar="NAME", help="Compare this platform...")
+    ] = None,
+    candidate_platform: Annotated[
+        str | None, Option(metavar="NAME", help="...with this one, at one revision.")
+    ] = None,
     budget: Annotated[
         str | None, Option(metavar="TIME", help="Most measuring time for one result, like 10m.")
     ] = None,
@@ -77,6 +89,7 @@ def compare(
     abreast compare                    your edits or branch, against where they started
     abreast compare v2.1 main          two revisions
     abreast compare --profile slurm    on a cluster
+    abreast compare --baseline-platform gcc --candidate-platform clang
 
     Exit status: 0 compared, 2 bad input, 3 a build or benchmark failed. With
     --fail-on-regression also 1 for a regression, and 4 if over a tenth is undecided.
@@ -91,6 +104,10 @@ def compare(
         "filter": case_filter,
         "benchmark": benchmark,
         "platform": platform,
+        "baseline_variant": baseline_variant,
+        "candidate_variant": candidate_variant,
+        "baseline_platform": baseline_platform,
+        "candidate_platform": candidate_platform,
         "budget": budget,
         "fresh": "true" if fresh else None,
         "rebuild": "true" if rebuild else None,

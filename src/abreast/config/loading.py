@@ -1,5 +1,6 @@
 """Joins config files and command-line settings into one checked config."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,14 +8,16 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from abreast.config.document import Document
+from abreast.config.document import Blank, Document
 from abreast.config.model import Config
 from abreast.errors import InputError, did_you_mean
+from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")
 _COMMAND_LINE = "command line"
 _YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict")
 _REPEATABLE_KEYS = ("platform", "benchmark")
+_CONTRAST_KEY = re.compile(r"(baseline|candidate)_(variant|platform)")
 _ADVICE = {
     "missing": "this key is required. Add it.",
     "too_short": "this is empty. Give at least one entry.",
@@ -66,6 +69,10 @@ def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]
         if not equals:
             raise InputError(f"{_COMMAND_LINE}: env: '{value}' has no value. Write NAME=VALUE.")
         document.add_value(key, {name: text}, _COMMAND_LINE)
+    elif key in SIDES:
+        _set_side(document, key, "revision", value)
+    elif contrast := _CONTRAST_KEY.fullmatch(key):
+        _set_side(document, contrast[1], contrast[2], value)
     else:
         document.add_value(key, value, _COMMAND_LINE)
     benchmarks = document.data.get("benchmarks")
@@ -74,6 +81,16 @@ def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]
         for benchmark in benchmarks.values():
             if isinstance(benchmark, dict):
                 benchmark.pop(key, None)
+
+
+def _set_side(document: Document, side: str, key: str, value: str) -> None:
+    earlier = document.data.pop(side, None)
+    is_text = isinstance(earlier, str) and not isinstance(earlier, Blank)
+    settings = earlier if isinstance(earlier, dict) else {"revision": earlier} if is_text else {}
+    if key == "revision":  # The config's patch was made for the config's revision.
+        settings.pop("patch", None)
+    document.add_value(side, {**settings, key: value}, _COMMAND_LINE)
+    document.origins[side, key] = _COMMAND_LINE
 
 
 def _explain(document: Document, details: ErrorDetails) -> InputError:

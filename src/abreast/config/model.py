@@ -31,6 +31,8 @@ _RESERVED_SBATCH_OPTION = re.compile(
 class SideSettings(Section):
     revision: str | None = None
     patch: str | None = None
+    variant: Name | None = None
+    platform: Name | None = None
 
 
 class Gpu(Section):
@@ -97,6 +99,10 @@ class Verdict(Section):
     resolution: Percentage | None = None
 
 
+class Metric(Verdict):
+    direction: Literal["lower", "higher"] | None = None
+
+
 class Variant(Section):
     env: Variables = Field(default={})
     args: list[str] = Field(default=[])
@@ -115,6 +121,14 @@ class Benchmark(Variant):
     budget: Duration | None = None
     timeout: Duration | None = None
     verdict: Verdict = Field(default_factory=Verdict)
+    metrics: dict[Name, Metric] = Field(default={})
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _names_alone_take_the_defaults(cls, value: Any) -> Any:
+        names = [value] if isinstance(value, str) else value
+        is_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
+        return {name: {} for name in names} if is_names else value
 
     @model_validator(mode="after")
     def _one_program(self) -> Self:
@@ -148,6 +162,11 @@ class Config(Section):
     json_file: str | None = Field(default=None, alias="json")
     markdown: str | None = None
     fail_on_regression: bool = False
+
+    @property
+    def is_contrast(self) -> bool:
+        """The sides differ in variant or platform."""
+        return any(side.variant or side.platform for side in (self.baseline, self.candidate))
 
     @field_validator("baseline", "candidate", mode="before")
     @classmethod

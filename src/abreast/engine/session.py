@@ -114,7 +114,8 @@ class Session:
         return stale.outputs
 
     def _check_cluster(self, plan: Plan) -> None:
-        platforms = {t.subject.platform.name: t.subject.platform for t in plan.results.values()}
+        subjects = (task.subject.on(side) for task in plan.results.values() for side in task.builds)
+        platforms = {subject.platform.name: subject.platform for subject in subjects}
         for platform in platforms.values():
             with self.loaded.document.blaming("platforms", platform.key_in_config):
                 slurm.check(platform, default_resource(self._workflow, "slurm_partition"))

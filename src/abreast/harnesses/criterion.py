@@ -27,7 +27,7 @@ _TITLE_BYTES = 97  # 100, less the rest of a cut character.
 
 class Criterion(Harness):
     name = "criterion"
-    case_seconds = 0.02
+    length_flag = "--measurement-time"
 
     def list_cases(self, ask: Ask, request: Request) -> list[str]:
         home = {"CRITERION_HOME": str(request.output)}
@@ -42,10 +42,11 @@ class Criterion(Harness):
         return list(dict.fromkeys([*(title for title in titles if title not in cut), *whole]))
 
     def invocation(self, request: Request) -> Invocation:
+        seconds = request.case_seconds or self.case_seconds
         # Criterion's own statistics go unused, so its bootstrap is kept short.
         defaults = {
-            "--warm-up-time": f"{request.case_seconds / 4:g}",
-            "--measurement-time": f"{request.case_seconds * 3 / 4:g}",
+            "--warm-up-time": f"{seconds / 2:g}",
+            self.length_flag: f"{seconds * request.repetitions:g}",
             "--sample-size": "10",
             "--nresamples": "100",
         }

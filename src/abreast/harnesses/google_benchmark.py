@@ -18,7 +18,7 @@ from abreast.harnesses.harness import (
     text,
 )
 from abreast.harnesses.units import base_unit
-from abreast.verdicts.table import JUDGED_METRICS, TIME, Reading
+from abreast.verdicts.table import HEADLINES, TIME, Reading
 
 Entry = dict[str, Any]
 
@@ -32,6 +32,7 @@ _OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
 class GoogleBenchmark(Harness):
     name = "google-benchmark"
+    length_flag = "--benchmark_min_time"
 
     def list_cases(self, ask: Ask, request: Request) -> list[str]:
         listing = "--benchmark_list_tests=true"
@@ -45,9 +46,11 @@ class GoogleBenchmark(Harness):
         args = [f"--benchmark_out={request.output}", "--benchmark_out_format=json"]
         if request.cases is not None:
             args.append(f"--benchmark_filter={exact_pattern(request.cases)}")
-        if not request.has_flag("--benchmark_min_time"):
+        if not request.has_flag(self.length_flag):
             # Bare seconds: releases before 1.8 refuse a suffix.
-            args.append(f"--benchmark_min_time={request.case_seconds:g}")
+            args.append(f"{self.length_flag}={request.case_seconds or self.case_seconds:g}")
+        if request.repetitions > 1 and not request.has_flag("--benchmark_repetitions"):
+            args.append(f"--benchmark_repetitions={request.repetitions}")
         return Invocation(args)
 
     def recognises(self, output: Output) -> bool:
@@ -92,7 +95,7 @@ def _readings(case: str, entry: Entry) -> Iterator[Reading]:
     yield measured(case, "cpu_time", "s", float(entry["cpu_time"]) * unit.factor, "lower")
     for key, value in entry.items():
         if key not in _NOT_COUNTERS and type(value) in (int, float):
-            metric = f"counter {key}" if key in JUDGED_METRICS else text(key)
+            metric = f"counter {key}" if key in HEADLINES else text(key)
             direction = "higher" if key in _RATES else None
             yield measured(case, metric, _RATES.get(key, ""), float(value), direction)
 

@@ -1,9 +1,10 @@
 """What a harness must know: how to list, filter, launch and read."""
 
+import itertools
 import json
 import math
+import os
 import re
-import statistics
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,9 +12,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from abreast.verdicts.sample import log_change, middle
 from abreast.verdicts.table import Reading
 
 MAX_OUTPUT_BYTES = 64 * 2**20
+_DEEPEST_NESTING = 20  # Regex libraries limit it.
 _STRING_OR_NON_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|-?\b(inf|nan|NaN)\b', re.DOTALL)
 
 Output = Mapping[str, bytes]
@@ -28,14 +31,15 @@ class OutputError(Exception):
 class Request:
     output: Path
     case_seconds: float
-    """About how long to measure each case."""
+    """About how long to measure each case, once; 0 leaves the length to the user's flags."""
     cases: Sequence[str] | None
     """None for all."""
     words: Sequence[str] = ()
     """The user's own command, whose flags a harness should respect."""
+    repetitions: int = 1
 
     def has_flag(self, flag: str) -> bool:
-        return any(word.partition("=")[0] == flag for word in self.words)
+        return _has_flag(self.words, flag)
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,15 @@ Ask = Callable[[Invocation], str]
 
 class Harness(ABC):
     name: str
-    case_seconds = 0.01
+    case_seconds = 0.016
+    """The length of a long launch on a CPU; 0 if the program sets its own."""
+    length_flag = ""
+    """By which a user takes the length into their own hands."""
     can_select = True
     """If not, there is no listing either, and each launch runs all cases."""
+
+    def takes_length(self, words: Sequence[str]) -> bool:
+        return bool(self.case_seconds) and not _has_flag(words, self.length_flag)
 
     def list_cases(self, ask: Ask, request: Request) -> list[str]:
         return []
@@ -77,14 +87,14 @@ class Harness(ABC):
     def readings(self, output: Output) -> Iterable[Reading]:
         """One for each repetition. May raise whatever a wrong shape of data causes."""
 
-    def read(self, output: Output) -> list[Reading]:
-        """One reading for each case and metric."""
+    def read(self, output: Output, *, takes_best: bool = False) -> list[Reading]:
+        """One reading for each case and metric: the median of its repetitions, or their best."""
         if not any(content.strip() for content in output.values()):
             raise OutputError(
                 "is empty or missing. The command must write its results to ${output}"
             )
         try:
-            readings = _merge_repetitions(self.readings(output))
+            readings = _merge_repetitions(self.readings(output), takes_best)
         except KeyError as error:
             raise OutputError(
                 f"has an entry without {error}, which harness {self.name} needs"
@@ -146,7 +156,18 @@ def numbered(names: Iterable[str]) -> list[str]:
 def exact_pattern(cases: Iterable[str]) -> str:
     """Matches just these cases, in both POSIX's and Rust's regular expressions."""
     names = dict.fromkeys(name for case in cases for name in (case, re.sub(r" #\d+$", "", case)))
-    return f"^({'|'.join(map(escape, names))})$"
+    return f"^{_any_of(sorted(names), _DEEPEST_NESTING)}$"
+
+
+def _any_of(names: list[str], depth: int) -> str:
+    """Spells common beginnings once, since a harness tries each branch on each of its cases."""
+    prefix = os.path.commonprefix(names)  # noqa: RUF071 (these are no paths)
+    rests = [name[len(prefix) :] for name in names if name != prefix]
+    if not rests:
+        return escape(prefix)
+    groups = (list(group) for _, group in itertools.groupby(rests, key=lambda rest: rest[0]))
+    branches = (_any_of(group, depth - 1) for group in groups) if depth else map(escape, rests)
+    return f"{escape(prefix)}({'|'.join(branches)}){'?' if prefix in names else ''}"
 
 
 def escape(name: str) -> str:
@@ -154,20 +175,27 @@ def escape(name: str) -> str:
     return re.sub(r"[\\.^$*+?()\[{|]", r"\\\g<0>", name)
 
 
-def _merge_repetitions(readings: Iterable[Reading]) -> list[Reading]:
+def _has_flag(words: Sequence[str], flag: str) -> bool:
+    return any(word.partition("=")[0] == flag for word in words)
+
+
+def _merge_repetitions(readings: Iterable[Reading], takes_best: bool) -> list[Reading]:
     groups: defaultdict[tuple[str, str], list[Reading]] = defaultdict(list)
     for reading in readings:
         groups[reading.case, reading.metric].append(reading)
-    return [group[0] if len(group) == 1 else _median(group) for group in groups.values()]
+    return [
+        group[0] if len(group) == 1 else _merged(group, takes_best) for group in groups.values()
+    ]
 
 
-def _median(group: list[Reading]) -> Reading:
+def _merged(group: list[Reading], takes_best: bool) -> Reading:
     first = group[0]
     if problem := next((reading for reading in group if reading.status != "ok"), None):
         return problem
     if len({reading.unit for reading in group}) > 1:
         return replace(first, value=None, status="failed", note="one name has several units")
     values = [reading.value for reading in group if reading.value is not None]
-    return replace(
-        first, value=statistics.median_low(values) / 2 + statistics.median_high(values) / 2
-    )
+    if not (takes_best and first.direction):
+        return replace(first, value=middle(sorted(values)))
+    best = min(values) if first.direction == "lower" else max(values)
+    return replace(first, value=best, scatter=abs(log_change(best, sum(values) / len(values))))

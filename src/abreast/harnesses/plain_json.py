@@ -10,6 +10,7 @@ from abreast.verdicts.table import Reading
 
 class PlainJson(Harness):
     name = "json"
+    case_seconds = 0
     can_select = False
 
     def recognises(self, output: Output) -> bool:

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -16,6 +17,9 @@ from typing import BinaryIO
 
 import psutil
 
+from abreast.machines import seating
+from abreast.machines.seating import Seat
+
 MAX_LOG_BYTES = 256 * 2**20
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -27,6 +31,8 @@ class Exit:
     seconds: float
     failure: str | None = None
     timed_out: bool = False
+    threaded: bool = True
+    """Unless it is known to have used one thread only, and to have left its cores as given."""
 
 
 def become_job() -> None:
@@ -69,26 +75,33 @@ def run(
     stdout: BinaryIO | None = None,
     timeout: float = math.inf,
     spare_daemons: bool = False,
+    seat: Seat | None = None,
 ) -> Exit:
     """`spare_daemons` lets a server such as sccache live on if the program ends by itself."""
+    seat = seat or Seat()
+    # A blocking wait with a watchdog: waiting with a timeout would poll, and add milliseconds.
+    # It starts first, so that it cannot disturb the program's first moments.
+    watchdog = _Watchdog(timeout, [log, stdout or log])
+    watchdog.start()
     started = time.perf_counter()
     try:
-        process = subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=stdout or log,
-            stderr=log,
-            start_new_session=True,
-        )
+        with seat.addresses():
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout or log,
+                stderr=log,
+                start_new_session=True,
+            )
     except OSError as error:
+        watchdog.finished.set()
         return Exit(0, f"could not start: {error.strerror}: {error.filename or argv[0]}")
-    # A blocking wait with a watchdog: waiting with a timeout would poll, and add milliseconds.
-    watchdog = _Watchdog(process.pid, timeout, [log, stdout or log])
     try:
-        watchdog.start()
-        status = process.wait()
+        watchdog.group = process.pid
+        seat.pin(process.pid)
+        status, threaded = _wait(process, seat)
         seconds = time.perf_counter() - started
     finally:
         watchdog.finished.set()
@@ -97,7 +110,7 @@ def run(
         process.wait()
         if _owns_all_children and (interrupted or not spare_daemons):
             _kill_orphans()
-    return Exit(seconds, watchdog.reason or _describe(status), watchdog.timed_out)
+    return Exit(seconds, watchdog.reason or _describe(status), watchdog.timed_out, threaded)
 
 
 def tail(log: BinaryIO, size: int = 4000) -> str:
@@ -109,9 +122,10 @@ def tail(log: BinaryIO, size: int = 4000) -> str:
 
 
 class _Watchdog(threading.Thread):
-    def __init__(self, group: int, timeout: float, outputs: list[BinaryIO]) -> None:
+    def __init__(self, timeout: float, outputs: list[BinaryIO]) -> None:
         super().__init__(daemon=True)
-        self._group, self._timeout = group, timeout
+        self.group: int | None = None
+        self._timeout = timeout
         self._descriptors = [output.fileno() for output in outputs]
         self.finished = threading.Event()
         self.reason: str | None = None
@@ -125,9 +139,23 @@ class _Watchdog(threading.Thread):
                 self.reason = f"timed out after {self._timeout:g} s (raise 'timeout' if it is slow)"
             elif any(os.fstat(fd).st_size > MAX_LOG_BYTES for fd in self._descriptors):
                 self.reason = f"printed more than {MAX_LOG_BYTES >> 20} MiB"
-            if self.reason:
-                _kill_group(self._group)
+            if self.reason and self.group:
+                _kill_group(self.group)
                 return
+
+
+def _wait(process: subprocess.Popen[bytes], seat: Seat) -> tuple[int, bool]:
+    """The exit status, and whether it was threaded."""
+    if sys.platform != "linux":
+        return process.wait(), True
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    alone, before = seating.lone_thread_seconds(process.pid, seat), _children_seconds()
+    return process.wait(), _children_seconds() - before > alone
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _describe(status: int) -> str | None:

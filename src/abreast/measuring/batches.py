@@ -1,4 +1,4 @@
-"""Chooses the cases of the next launch.
+"""Chooses what to launch next: which cases, for how long, and how often.
 
 Each case gets an equal share of time, not of pairs, so a few slow cases cannot starve the rest.
 A launch holds few cases, which keeps the halves of a pair close in time, but enough to pay for
@@ -6,52 +6,148 @@ starting the program. A slow case makes its whole batch look slow, so the batch 
 each learns its own cost.
 """
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from abreast.measuring.series import Series
+from abreast.verdicts.sample import quartiles
+from abreast.verdicts.table import PEAK_MEMORY, TIME, Pace
+from abreast.verdicts.track import Track, Wish
 
 _STARTUPS_PER_LAUNCH = 10
 _MOST_CASES = 200
 _LONGEST_FILTER = 20_000
+_SHORTENINGS = (16, 8, 4)
+_LEAST_ITERATIONS = 3
+_NEGLIGIBLE_SHARE = 1 / 32
+_MOST_REPETITIONS = 7
+_REPETITIONS_AGAINST_SCATTER = 5
+_PAIRS_BETWEEN_TRIALS = 24
+# The start-ups' worth of time that repetitions may fill. A case that outlives its block is noisy.
+_FILL_IN_BLOCK, _FILL_WHEN_NOISY = 0.5, 2
+
+
+@dataclass(frozen=True)
+class Batch:
+    cases: list[str]
+    pace: Pace
+    launches: tuple[int, ...] = (1, 1)
+    """By side."""
+
+
+class _Need(NamedTuple):
+    """Cases with equal needs can share a launch."""
+
+    wish: Wish
+    scatters: bool
 
 
 class Batcher:
-    def __init__(self, series: Series, startup_seconds: float) -> None:
-        self._series = series
-        self._pair_startup = 2 * startup_seconds
-        self._least_pair_seconds = 2 * series.jobs[-1].case_seconds
-        self.most_cases = _MOST_CASES
+    def __init__(self, series: Series, long_seconds: float) -> None:
+        """`long_seconds` is the length of a warm-up; 0 if the program sets its own."""
+        self._series, self._costs = series, series.costs
+        self._long_seconds = long_seconds
+        # Peak memory is known only of a whole launch.
+        self.most_cases = 1 if PEAK_MEMORY in series.task.rules else _MOST_CASES
 
-    def covering(self, cases: list[str]) -> Iterator[list[str]]:
+    def warm_ups(self, cases: list[str]) -> Iterator[Batch]:
         done = 0
-        while batch := self._first(cases[done:]):
-            yield batch
+        while batch := self._first(cases[done:], self._long_seconds):
+            yield Batch(batch, Pace(self._long_seconds))
             done += len(batch)
 
-    def next_batch(self) -> list[str]:
-        """Empty when no open case fits in what is left of the budget."""
-        series = self._series
-        cases, seconds = series.ledger.cases, series.pair_seconds
-        open_cases = series.open_cases
-        # Every case gets one pair whatever it costs, so that there is an estimate to show.
-        if unpaired := [name for name in open_cases if not cases[name].pairs]:
-            return self._first(unpaired)
-        left = series.task.budget - series.spent
-        affordable = [name for name in open_cases if seconds[name] <= left]
-        affordable.sort(key=lambda name: (len(cases[name].pairs) + 1) * seconds[name])
-        return self._first(affordable, left)
+    def until_settled(self) -> Iterator[Batch]:
+        """Ends when no open case fits in what is left of the budget."""
+        while needs := self._queue():
+            # Sorting a long queue for every launch would cost more than it gains.
+            rest = len(needs) * 3 // 4 if self._series.task.harness.can_select else len(needs) - 1
+            while len(needs) > rest and (batch := self._batch(needs)):
+                yield batch
+                for case in batch.cases:
+                    del needs[case]
 
-    def _first(self, cases: Iterable[str], most_seconds: float = float("inf")) -> list[str]:
+    def _queue(self) -> dict[str, _Need]:
+        """The cases that may be launched, those that had least time first."""
+        tracks = self._series.open_tracks
+        # Every case gets one pair whatever it costs, so that there is an estimate to show.
+        unpaired = {case: track for case, track in tracks.items() if not track.evidence}
+        wishes = {case: self._wish(case, track) for case, track in (unpaired or tracks).items()}
+        prices = {case: self._costs.pair(case, w.case_seconds or 0) for case, w in wishes.items()}
+        most = math.inf if unpaired else self._left
+        queue = [case for case in wishes if prices[case] <= most]
+        queue.sort(key=lambda case: self._costs.spent[case] + prices[case])
+        return {case: _Need(wishes[case], self._scatters(case, wishes[case])) for case in queue}
+
+    def _batch(self, needs: dict[str, _Need]) -> Batch | None:
+        first, need = next(iter(needs.items()))
+        seconds, block = need.wish.case_seconds or 0, need.wish.block
+        is_unpaired = not self._series.open_tracks[first].evidence
+        most = math.inf if is_unpaired else self._left
+        if self._costs.pair(first, seconds) > most:
+            return None
+        cases = self._first((case for case in needs if needs[case] == need), seconds, most)
+        least = _REPETITIONS_AGAINST_SCATTER if need.scatters else 1
+        pace = Pace(seconds, max(least, self._cheap_repetitions(cases, need.wish)), any(block))
+        if not pace.shuffled:
+            return Batch(cases, pace)
+        price = self._series.cost(self._costs.pair(case, seconds) for case in cases)
+        if is_unpaired and price * max(block) > self._left:
+            return Batch(cases, Pace(seconds))
+        return Batch(cases, pace, block)
+
+    @property
+    def _left(self) -> float:
+        return self._series.task.budget - self._series.spent
+
+    def _wish(self, case: str, track: Track) -> Wish:
+        wish = track.wish
+        if wish.case_seconds is not None:
+            return wish
+        return wish._replace(case_seconds=self._first_length(case))
+
+    def _first_length(self, case: str) -> float:
+        """The shortest that holds a few iterations, unless shortening saves next to nothing."""
+        long = self._long_seconds
+        if long <= _NEGLIGIBLE_SHARE * (self._costs.startup + self._costs.repetition(case, 0)):
+            return long
+        track = self._series.ledger.cases[case].tracks.get(TIME)
+        iteration = min(r.value or 0 for r in track.first.values()) if track else 0
+        lengths = (long / divisor for divisor in _SHORTENINGS)
+        return next((one for one in lengths if one >= _LEAST_ITERATIONS * iteration), long)
+
+    def _scatters(self, case: str, wish: Wish) -> bool:
+        """Its noise lies within launches, where repeating helps; or it is time to find out."""
+        evidence = self._series.open_tracks[case].evidence
+        is_short = 0 < (wish.case_seconds or 0) < self._long_seconds
+        if not (is_short and evidence) or any(wish.block):
+            return False
+        if case not in self._costs.scatter or len(evidence.sample) % _PAIRS_BETWEEN_TRIALS == 0:
+            return True
+        low, high = quartiles(evidence.sample.changes)
+        return self._costs.scatter[case] > max(high - low, evidence.rule.resolution)
+
+    def _cheap_repetitions(self, cases: list[str], wish: Wish) -> int:
+        """As many as cost little beside the start-up."""
+        if wish.is_check or not (self._long_seconds and wish.case_seconds):
+            return 1
+        fill = _FILL_IN_BLOCK if any(wish.block) else _FILL_WHEN_NOISY
+        once = sum(self._costs.repetition(case, wish.case_seconds) for case in cases)
+        return max(1, int(min(fill * self._costs.startup / once, _MOST_REPETITIONS)))
+
+    def _first(
+        self, cases: Iterable[str], case_seconds: float, most_seconds: float = math.inf
+    ) -> list[str]:
         if not self._series.task.harness.can_select:
             return list(cases)
         batch: list[str] = []
         length, total, measuring = 0, 0.0, 0.0
         for case in cases:
-            seconds = self._series.pair_seconds.get(case, self._least_pair_seconds)
             length += len(case)
-            total += seconds
-            measuring += max(seconds - self._pair_startup, self._least_pair_seconds)
-            is_paid_for = measuring > _STARTUPS_PER_LAUNCH * self._pair_startup
+            total += self._costs.pair(case, case_seconds)
+            measuring += self._costs.repetition(case, case_seconds)
+            is_paid_for = measuring > _STARTUPS_PER_LAUNCH * self._costs.startup
             is_full = len(batch) == self.most_cases or length > _LONGEST_FILTER
             if batch and (is_paid_for or is_full or total > most_seconds):
                 break

@@ -14,8 +14,9 @@ from typing import Any
 from abreast.errors import InputError
 from abreast.harnesses.harness import Output
 from abreast.machines.hardware import Machine
+from abreast.verdicts.table import Pace
 
-FORMAT = 1
+FORMAT = 2
 _ROUND_START = b'{"type": "round"'
 
 
@@ -26,6 +27,7 @@ class Job:
     started: str
     machine: Machine
     case_seconds: float
+    """The length of a long launch."""
     selection: list[str | None]
     format: int = FORMAT
 
@@ -37,6 +39,8 @@ class SideSurvey:
     program_sha256: str | None = None
     failure: str | None = None
     log: str = ""
+    startup_seconds: float = 0
+    """Of the quickest listing, which starts the program and measures nothing."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Survey:
     """Which cases each side has."""
 
     sides: dict[str, SideSurvey]
+
+    @property
+    def startup_seconds(self) -> float:
+        return max(found.startup_seconds for found in self.sides.values())
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ class Launch:
     failure: str | None = None
     timed_out: bool = False
     log: str = ""
+    threaded: bool = False
+    peak_memory: int | None = None
 
     @staticmethod
     def stored(output: Output) -> dict[str, str]:
@@ -74,6 +84,13 @@ class Round:
 
     launches: list[Launch]
     warm_up: bool
+    case_seconds: float = 0
+    repetitions: int = 1
+    shuffled: bool = False
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(self.case_seconds, self.repetitions, self.shuffled)
 
 
 @dataclass(frozen=True)
@@ -104,6 +121,7 @@ class Journal:
     def records(self, *, with_rounds: bool = True) -> Iterator[Record]:
         if not self.path.exists():
             return
+        job: Job | None = None
         with self.path.open("rb") as file:
             for line in file:
                 if with_rounds or not line.startswith(_ROUND_START):
@@ -111,7 +129,11 @@ class Journal:
                         fields = json.loads(line)
                     except ValueError:
                         continue  # Torn by a kill or a full disk: it costs only itself.
-                    yield self._record(fields)
+                    if job and job.format == 1 and fields["type"] == "round":
+                        fields["case_seconds"] = job.case_seconds  # One length served all.
+                    record = self._record(fields)
+                    job = record if isinstance(record, Job) else job
+                    yield record
 
     def _record(self, fields: dict[str, Any]) -> Record:
         kind = fields.pop("type")
@@ -124,5 +146,5 @@ class Journal:
         if kind == "survey":
             return Survey({side: SideSurvey(**found) for side, found in fields["sides"].items()})
         if kind == "round":
-            return Round([Launch(**launch) for launch in fields["launches"]], fields["warm_up"])
+            return Round([Launch(**launch) for launch in fields.pop("launches")], **fields)
         return Exhausted(**fields)

@@ -1,18 +1,25 @@
 """Launches one side of a result, and keeps what it wrote."""
 
+import os
 import shutil
+import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from abreast.harnesses.harness import Harness, Invocation, Output, OutputError, Request
-from abreast.machines import environment, processes
+from abreast.machines import environment, peak_memory, processes
+from abreast.machines.seating import Seat
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch
+from abreast.verdicts.table import UNPACED, Pace
+
+_PADDING = "ABREAST_PADDING"
+_POINTER_BYTES = 8
 
 
 class ListingError(Exception):
@@ -21,16 +28,22 @@ class ListingError(Exception):
         self.log = log
 
 
+@dataclass(frozen=True)
+class Order:
+    side: str
+    cases: dict[str, str] | None = None
+    """The side's own name for each; None for all."""
+    pace: Pace = UNPACED
+
+
 @dataclass
 class Launcher:
-    side: str
     command: SideCommand
     harness: Harness
     output: Path
-    case_seconds: float
     timeout: float
+    weighs_memory: bool = False
     startup_seconds: float = float("inf")
-    """The quickest listing, which starts the program and measures nothing."""
 
     def list_cases(self) -> list[str]:
         self._clear_output()
@@ -39,7 +52,7 @@ class Launcher:
         def ask(invocation: Invocation) -> str:
             nonlocal last_log
             with tempfile.TemporaryFile() as stdout:
-                ended, log = self._run(invocation, stdout)
+                ended, log = self._run(invocation, stdout=stdout)
                 last_log = last_log or log + self._redact(processes.tail(stdout))
                 if ended.failure:
                     raise ListingError(ended.failure, log + self._redact(processes.tail(stdout)))
@@ -48,7 +61,7 @@ class Launcher:
                 return stdout.read().decode(errors="replace")
 
         try:
-            cases = self.harness.list_cases(ask, self._request(None))
+            cases = self.harness.list_cases(ask, Request(self.output, 0, None, self.command.words))
         except OutputError as error:
             raise ListingError(f"the output {error}", last_log) from None
         if not cases:
@@ -56,10 +69,25 @@ class Launcher:
             raise ListingError(reason, last_log)
         return cases
 
-    def launch(self, own_names: Sequence[str] | None, cases: list[str] | None) -> Launch:
+    def stack_bytes(self, order: Order) -> int:
+        """What the launch's arguments and variables take up."""
+        extra = self._invocation(order)
+        argv = self.command.command.argv([*self.command.args, *extra.args])
+        variables = (f"{name}={value}" for name, value in extra.env.items())
+        # The kernel keeps a second copy of the program's path there.
+        return self._own_variable_bytes + _stack_bytes([argv[0], *argv, *variables])
+
+    def launch(self, order: Order, seat: Seat | None = None, stack_bytes: int = 0) -> Launch:
+        """Pads the environment until it and the arguments take up `stack_bytes`."""
         self._clear_output()
+        extra = self._invocation(order)
+        padding = {_PADDING: "." * (stack_bytes - self.stack_bytes(order))}
+        wrapper = []
+        if self.weighs_memory:
+            self._memory_report.write_bytes(b"")
+            wrapper = [sys.executable, "-I", "-S", peak_memory.__file__, str(self._memory_report)]
         started = time.time()
-        ended, log = self._run(self.harness.invocation(self._request(own_names)))
+        ended, log = self._run(replace(extra, env=extra.env | padding), wrapper, seat)
         failure = ended.failure
         output: Output = {}
         try:
@@ -72,27 +100,54 @@ class Launcher:
             name: environment.redact(text, words) for name, text in Launch.stored(output).items()
         }
         return Launch(
-            self.side, cases, started, ended.seconds, stored, failure, ended.timed_out, log
+            order.side,
+            None if order.cases is None else list(order.cases),
+            started,
+            ended.seconds,
+            stored,
+            failure,
+            ended.timed_out,
+            log,
+            ended.threaded,
+            int(self._memory_report.read_bytes() or 0) if self.weighs_memory else None,
         )
 
-    def _request(self, own_names: Sequence[str] | None) -> Request:
-        return Request(self.output, self.case_seconds, own_names, self.command.words)
+    def _invocation(self, order: Order) -> Invocation:
+        own_names = None if order.cases is None else list(order.cases.values())
+        seconds, repetitions, _ = order.pace
+        request = Request(self.output, seconds, own_names, self.command.words, repetitions)
+        return self.harness.invocation(request)
 
-    def _run(self, extra: Invocation, stdout: BinaryIO | None = None) -> tuple[processes.Exit, str]:
+    def _run(
+        self,
+        extra: Invocation,
+        wrapper: Sequence[str] = (),
+        seat: Seat | None = None,
+        stdout: BinaryIO | None = None,
+    ) -> tuple[processes.Exit, str]:
         command = self.command
         with tempfile.TemporaryFile() as log:
             ended = processes.run(
-                command.command.argv([*command.args, *extra.args]),
+                [*wrapper, *command.command.argv([*command.args, *extra.args])],
                 cwd=command.cwd,
                 env={**command.env, **extra.env},
                 log=log,
                 stdout=stdout,
                 timeout=self.timeout,
+                seat=seat,
             )
             return ended, self._redact(processes.tail(log))
 
     def _redact(self, text: str) -> str:
         return environment.redact(text, self._secrets)
+
+    @property
+    def _memory_report(self) -> Path:
+        return self.output.with_name("peak-memory")
+
+    @cached_property
+    def _own_variable_bytes(self) -> int:
+        return _stack_bytes(f"{name}={value}" for name, value in self.command.env.items())
 
     @cached_property
     def _secrets(self) -> list[str]:
@@ -104,3 +159,7 @@ class Launcher:
             shutil.rmtree(self.output)
         else:
             self.output.unlink(missing_ok=True)
+
+
+def _stack_bytes(texts: Iterable[str]) -> int:
+    return sum(len(os.fsencode(text)) + 1 + _POINTER_BYTES for text in texts)

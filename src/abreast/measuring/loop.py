@@ -1,127 +1,109 @@
-"""Measures one result: pairs of launches in random order, until decided or out of budget."""
+"""Measures one result: launches in random order, until decided or out of budget."""
 
 import random
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
 
-from abreast.files import locked
-from abreast.machines import hardware
-from abreast.measuring.batches import Batcher
-from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Round
-from abreast.measuring.launcher import Launcher
-from abreast.measuring.placement import Placement, own_binaries
+from abreast.measuring.batches import Batch, Batcher
+from abreast.measuring.journal import Exhausted, Launch, Round
+from abreast.measuring.launcher import Order
 from abreast.measuring.progress import Progress, forecast
 from abreast.measuring.series import Series
-from abreast.measuring.survey import survey
-from abreast.measuring.task import MeasureTask
+from abreast.measuring.stage import Stage
+from abreast.verdicts.table import SIDES, Pace
 
 MOST_TIMEOUTS = 3
 """After this many in one job, a failed launch is no longer searched for its culprit."""
+_SHARE_FOR_FORECASTS = 0.01
 
 
-def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambda _: None) -> None:
-    """Continues the task's series. Whatever goes wrong with the benchmark is recorded in it."""
-    with locked(task.series / "lock"), tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
-        # Another comparison may have done the work while this one waited.
-        if not Series(task).needs_measuring:
-            return
-        journal = Journal(task.series)
-        job = _new_job(task, journal)
-        journal.append(job)
-        findings = survey(task, job, Path(scratch, "output"))
-        journal.append(findings.record)
-        series = Series(task)
-        if findings.launches:
-            series.record(Round(findings.launches, warm_up=True))
-        if not series.ledger.is_blocked:
-            _Loop(series, findings.launchers, on_progress).run()
-
-
-def _new_job(task: MeasureTask, journal: Journal) -> Job:
-    first = next(journal.records(), None)
-    # A series keeps its launch length, whatever a later release would choose.
-    case_seconds = first.case_seconds if isinstance(first, Job) else task.harness.case_seconds
-    gpu = task.subject.platform.settings.gpu
-    machine = hardware.describe(gpu.api if gpu else None)
-    return Job(datetime.now(UTC).isoformat(), machine, case_seconds, task.selection)
-
-
-class _Loop:
+class Loop:
     def __init__(
         self,
         series: Series,
-        launchers: dict[str, Launcher],
-        on_progress: Callable[[Progress], object],
+        stage: Stage,
+        on_progress: Callable[[Progress], object] | None = None,
+        chance: random.Random | None = None,
     ) -> None:
-        self._series, self._launchers = series, launchers
+        self._series, self._stage = series, stage
         self._can_select = series.task.harness.can_select
         self._on_progress = on_progress
         self._next_report = 0.0
         self._timeouts = 0
-        self._random = random.SystemRandom()
-        builds = series.task.builds
-        self._placement = Placement(
-            {side: own_binaries(one.command, builds[side].root) for side, one in launchers.items()}
-        )
-        self._batcher = Batcher(series, max(one.startup_seconds for one in launchers.values()))
+        self._random = chance or random.SystemRandom()
+        self._batcher = Batcher(series, series.jobs[-1].case_seconds if stage.takes_length else 0)
 
     def run(self) -> None:
         series = self._series
         if self._can_select:  # Otherwise the survey was the warm-up.
-            for batch in self._batcher.covering([*series.unproven_cases, *series.open_cases]):
-                self._round(batch, warm_up=True)
-        while batch := self._batcher.next_batch():
-            self._round(batch, warm_up=False)
-        if series.open_cases:
+            for batch in self._batcher.warm_ups([*series.unproven_cases, *series.open_tracks]):
+                sides = self._random.sample(self._stage.sides, len(self._stage.sides))
+                self._round(batch.cases, sides, batch.pace, warm_up=True)
+        for batch in self._batcher.until_settled():
+            self._measure(batch)
+        if series.open_tracks:
             series.record(Exhausted(series.task.budget))
 
-    def _round(self, cases: list[str], *, warm_up: bool) -> bool:
-        """Launches both sides, and tells whether both went well."""
+    def _measure(self, batch: Batch) -> None:
+        """A block is stored two launches at a time, and what is left of it is shuffled anew."""
+        series = self._series
+        order = self._random.sample(SIDES, sum(batch.launches), counts=batch.launches)
+        for start in range(0, len(order), 2):
+            went_well = self._round(batch.cases, order[start : start + 2], batch.pace)
+            if not went_well or series.spent >= series.task.budget:
+                return
+
+    def _round(
+        self, cases: list[str], sides: Sequence[str], pace: Pace, *, warm_up: bool = False
+    ) -> bool:
+        """Launches these sides in turn, and tells whether all went well."""
         self._report_progress()
-        sides = self._random.sample(list(self._launchers), len(self._launchers))
-        self._placement.renew(sides)
-        launches = [launch for side in sides if (launch := self._launch(side, cases))]
+        orders = [order for side in sides if (order := self._order(side, cases, pace))]
+        # A warm-up gets all cores, and so shows which cases want them.
+        one_core = not warm_up and self._series.threaded.isdisjoint(cases)
+        launches = self._stage.play(orders, one_core=one_core)
         failed = [launch for launch in launches if launch.failure]
         self._timeouts += any(launch.timed_out for launch in failed)
         if failed and self._can_select and len(cases) > 1:
-            blamed = self._search_for_culprits(cases, failed, warm_up)
+            blamed = self._search_for_culprits(cases, sides, pace, failed, warm_up)
             launches = [_blaming(launch, blamed) for launch in launches]
-        self._series.record(Round(launches, warm_up))
+            warm_up = True  # The launches of the search are the evidence.
+        self._series.record(Round(launches, warm_up, *pace))
         return not failed
 
     def _search_for_culprits(
-        self, cases: list[str], failed: list[Launch], warm_up: bool
+        self,
+        cases: list[str],
+        sides: Sequence[str],
+        pace: Pace,
+        failed: list[Launch],
+        warm_up: bool,
     ) -> list[str]:
         """Launches the cases one by one; returns those that the joint failure counts against."""
         found = False
         for index, case in enumerate(cases):
             if self._timeouts >= MOST_TIMEOUTS:
                 return cases[index:]
-            found |= not self._round([case], warm_up=warm_up)
+            found |= not self._round([case], sides, pace, warm_up=warm_up)
         if not found and all(launch.timed_out for launch in failed):
             self._batcher.most_cases = 1  # Together they were merely too slow.
             return []
         return [] if found else cases
 
-    def _launch(self, side: str, cases: list[str]) -> Launch | None:
+    def _order(self, side: str, cases: list[str], pace: Pace) -> Order | None:
         if not self._can_select:
-            return self._launchers[side].launch(None, None)
+            return Order(side, None, pace)
         own_names = self._series.own_names[side]
-        present = [case for case in cases if case in own_names]
-        return (
-            self._launchers[side].launch([own_names[c] for c in present], present)
-            if present
-            else None
-        )
+        present = {case: own_names[case] for case in cases if case in own_names}
+        return Order(side, present, pace) if present else None
 
     def _report_progress(self) -> None:
-        if time.monotonic() >= self._next_report:
+        if self._on_progress and (started := time.monotonic()) >= self._next_report:
             self._on_progress(forecast(self._series))
-            self._next_report = time.monotonic() + 1
+            self._next_report = started + max(
+                1, (time.monotonic() - started) / _SHARE_FOR_FORECASTS
+            )
 
 
 def _blaming(launch: Launch, blamed: list[str]) -> Launch:

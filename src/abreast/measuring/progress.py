@@ -17,11 +17,11 @@ class Progress:
 
 def seconds_to_decide(series: Series) -> list[float]:
     """For each open case, the time that should decide it; infinite if none is in sight."""
-    missing = {
-        name: series.ledger.cases[name].evidence.pairs_missing() for name in series.open_cases
-    }
     return [
-        pairs * series.pair_seconds[name] if pairs else math.inf for name, pairs in missing.items()
+        pairs * series.costs.pair(case, track.wish.case_seconds or 0)
+        if (pairs := track.pairs_missing())
+        else math.inf
+        for case, track in series.open_tracks.items()
     ]
 
 

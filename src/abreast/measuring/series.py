@@ -1,16 +1,27 @@
 """What a journal amounts to for one task: rows, verdicts so far, and what is left to measure."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from abreast.harnesses.harness import OutputError
 from abreast.harnesses.units import usual_direction
+from abreast.measuring.costs import Costs
 from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Record, Round, Survey
 from abreast.measuring.task import MeasureTask
 from abreast.verdicts.ledger import Ledger
-from abreast.verdicts.table import EVERY_CASE, JUDGED_METRICS, SIDES, TIME, Reading, Row
+from abreast.verdicts.table import (
+    EVERY_CASE,
+    HEADLINES,
+    PEAK_MEMORY,
+    SIDES,
+    TIME,
+    Pace,
+    Reading,
+    Row,
+)
+from abreast.verdicts.track import Track
 
 _HEX_RUN = re.compile(r"[0-9a-f]{7,}")
 
@@ -35,10 +46,15 @@ def matching_name(name: str, commit: str | None) -> str:
 
 
 class Series:
-    def __init__(self, task: MeasureTask, on_row: Callable[[Row], object] = lambda _: None) -> None:
+    def __init__(
+        self,
+        task: MeasureTask,
+        on_row: Callable[[Row], object] = lambda _: None,
+        journal: Journal | None = None,
+    ) -> None:
         self.task = task
         self._on_row = on_row
-        self.journal = Journal(task.series)
+        self.journal = journal or Journal(task.series)
         self.own_names: dict[str, dict[str, str]] = {side: {} for side in SIDES}
         """By side: its own name for each case."""
         self.jobs: list[Job] = []
@@ -47,8 +63,11 @@ class Series:
         self.seconds = 0.0
         self.spent = 0.0
         """The seconds that count against the budget: good launches made for this selection."""
-        self.pair_seconds: dict[str, float] = {}
-        """By case: what its latest pair cost it."""
+        self.threaded: set[str] = set()
+        """The cases of launches that used more than one thread or process."""
+        self.open_tracks: dict[str, Track] = {}
+        """By case that more pairs could decide: its first such metric."""
+        self._unpaired: defaultdict[tuple[str, float], deque[tuple[str, int]]] = defaultdict(deque)
         self._is_exhausted = self._is_own_selection = False
         self._logs: dict[tuple[str, str], str] = {}
         self._job = self._launch = self._pair = 0
@@ -56,12 +75,9 @@ class Series:
         every_case = dict.fromkeys(case for names in self.own_names.values() for case in names)
         self.included = [case for case in every_case if task.includes(case)]
         self.selected = dict.fromkeys(case for case in self.included if task.selects(case))
-        self.ledger = Ledger(task.rule, len(self.included))
+        self.ledger = Ledger(task.rules, len(self.included))
+        self.costs = Costs(self.survey.startup_seconds if self.survey else 0)
         self._replay()
-
-    @property
-    def open_cases(self) -> list[str]:
-        return [name for name, case in self.ledger.cases.items() if case.is_open]
 
     @property
     def unproven_cases(self) -> list[str]:
@@ -73,7 +89,7 @@ class Series:
     def needs_measuring(self) -> bool:
         if self.survey is None or self.ledger.failures() or self.unproven_cases:
             return True
-        return bool(self.open_cases) and not self._is_exhausted
+        return bool(self.open_tracks) and not self._is_exhausted
 
     @property
     def failures(self) -> list[Failure]:
@@ -132,32 +148,69 @@ class Series:
             self._apply_round(record)
 
     def _apply_round(self, record: Round) -> None:
-        self._pair += not record.warm_up
-        pair = None if record.warm_up else self._pair
-        round_seconds = sum(launch.seconds for launch in record.launches)
-        for launch in record.launches:
-            self._launch += 1
-            launched = self.own_names[launch.side] if launch.cases is None else launch.cases
-            wanted = [case for case in launched if case in self.selected]
-            if self._is_own_selection or wanted:
-                self.launches += 1
-                self.seconds += launch.seconds
-            if self._is_own_selection and not launch.failure:
-                self.spent += launch.seconds
-            share = round_seconds / (len(launch.cases or []) or 1)
-            self.pair_seconds |= dict.fromkeys(wanted, share)
-            for reading in self._readings(launch, wanted):
-                if reading.status == "failed":
-                    self._logs[launch.side, reading.note] = launch.log
-                self._emit(Row(self._job, self._launch, pair, launch.side, reading))
+        self._pair += not (record.warm_up or record.shuffled)
+        touched = dict.fromkeys(
+            case for launch in record.launches for case in self._apply_launch(record, launch)
+        )
+        if touched:
+            sharers = max(len(launch.cases or []) for launch in record.launches)
+            self.costs.learn(record, touched, sharers or 1)
+        for case in touched:
+            if track := self.ledger.cases[case].open_track:
+                self.open_tracks[case] = track
+            else:
+                self.open_tracks.pop(case, None)
 
-    def _readings(self, launch: Launch, wanted: list[str]) -> Iterator[Reading]:
+    def _apply_launch(self, record: Round, launch: Launch) -> list[str]:
+        """Returns the cases that it told of."""
+        self._launch += 1
+        launched = self.own_names[launch.side] if launch.cases is None else launch.cases
+        wanted = [case for case in launched if case in self.selected]
+        if self._is_own_selection or wanted:
+            self.launches += 1
+            self.seconds += launch.seconds
+        if self._is_own_selection and not launch.failure:
+            self.spent += launch.seconds
+        if launch.threaded:
+            self.threaded.update(wanted)
+        pace = record.pace if self.task.harness.case_seconds else Pace(shuffled=record.shuffled)
+        # An interruption spoils one short repetition and spares the others. What the best of them
+        # could hide shows in the long launches that they are checked against.
+        takes_best = pace.repetitions > 1 and pace.case_seconds < self.jobs[-1].case_seconds
+        pairs, told = self._pair_numbers(record, launch, wanted), []
+        for reading in self._readings(launch, wanted, takes_best):
+            if reading.status == "failed":
+                self._logs[launch.side, reading.note] = launch.log
+            if reading.metric in HEADLINES:
+                told.append(reading.case)
+                if takes_best:
+                    self.costs.learn_scatter(reading.case, reading.scatter)
+            pair = pairs.get(reading.case)
+            self._emit(Row(self._job, self._launch, pair, launch.side, reading, pace))
+        return told
+
+    def _pair_numbers(self, record: Round, launch: Launch, cases: list[str]) -> dict[str, int]:
+        """In a shuffled block, a side's nth launch of a case is paired with the other side's."""
+        if record.warm_up or not record.shuffled:
+            return {} if record.warm_up else dict.fromkeys(cases, self._pair)
+        numbers, new = {}, self._pair + 1
+        for case in cases:
+            waiting = self._unpaired[case, record.case_seconds]
+            if waiting and waiting[0][0] != launch.side:
+                numbers[case] = waiting.popleft()[1]
+            else:
+                numbers[case] = self._pair = new
+                waiting.append((launch.side, new))
+        return numbers
+
+    def _readings(self, launch: Launch, wanted: list[str], takes_best: bool) -> Iterator[Reading]:
         """At least one for each wanted case: nothing missing may pass unnoticed."""
         by_own_name: defaultdict[str, list[Reading]] = defaultdict(list)
         failure = launch.failure
         try:
-            for reading in self.task.harness.read(launch.files) if wanted and not failure else []:
-                by_own_name[reading.case].append(reading)
+            if wanted and not failure:
+                for reading in self.task.harness.read(launch.files, takes_best=takes_best):
+                    by_own_name[reading.case].append(reading)
         except OutputError as error:
             failure = f"the output {error}"
         own_names = self.own_names[launch.side]
@@ -165,9 +218,11 @@ class Series:
             yield from self._strays(launch.side, sorted(by_own_name.keys() - own_names.values()))
         for case in wanted:
             readings = by_own_name.get(own_names.get(case, case))
+            if readings and launch.peak_memory:
+                readings.append(Reading(case, PEAK_MEMORY, "B", launch.peak_memory, "lower"))
             for reading in readings or [_failed(case, failure or "the output lacks this case")]:
                 direction = reading.direction
-                if direction is None and reading.metric in JUDGED_METRICS:
+                if direction is None and reading.metric in HEADLINES:
                     direction = self.task.subject.settings.direction or usual_direction(
                         reading.unit
                     )

@@ -4,16 +4,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from abreast.builds import stages
+from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import file_digest
 from abreast.harnesses.harness import OutputError
 from abreast.machines.hardware import Machine
 from abreast.measuring.command import NoSuchBenchError, resolve_built
-from abreast.measuring.journal import Job, Launch, SideSurvey, Survey
-from abreast.measuring.launcher import Launcher, ListingError
+from abreast.measuring.journal import Launch, SideSurvey, Survey
+from abreast.measuring.launcher import Launcher, ListingError, Order
 from abreast.measuring.series import matching_name
 from abreast.measuring.task import MeasureTask
-from abreast.verdicts.table import SIDES
+from abreast.verdicts.table import PEAK_MEMORY, SIDES
 
 
 @dataclass
@@ -28,12 +29,12 @@ class Findings:
         return Survey({side: self.sides.get(side, SideSurvey()) for side in SIDES})
 
 
-def survey(task: MeasureTask, job: Job, output: Path) -> Findings:
-    findings = Findings(_obstacles(task, job.machine))
+def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
+    findings = Findings(_obstacles(task, machine))
     if findings.sides:
         return findings
     try:
-        absent = _prepare_launchers(task, job, output, findings)
+        absent = _prepare_launchers(task, output, findings)
     except InputError as error:
         return Findings(dict.fromkeys(SIDES, SideSurvey(failure=str(error).rstrip("."))))
     # A benchmark that only one side has is added or removed, not broken.
@@ -42,7 +43,7 @@ def survey(task: MeasureTask, job: Job, output: Path) -> Findings:
     for side, launcher in findings.launchers.items():
         program = launcher.command.own_file
         sha256 = file_digest(program) if program and program.is_file() else None
-        findings.sides[side] = replace(_cases(launcher, findings), program_sha256=sha256)
+        findings.sides[side] = replace(_cases(side, launcher, findings), program_sha256=sha256)
     _refuse_empty_filter(task, findings)
     return findings
 
@@ -60,15 +61,16 @@ def _obstacles(task: MeasureTask, machine: Machine) -> dict[str, SideSurvey]:
     return {}
 
 
-def _prepare_launchers(
-    task: MeasureTask, job: Job, output: Path, findings: Findings
-) -> dict[str, str]:
+def _prepare_launchers(task: MeasureTask, output: Path, findings: Findings) -> dict[str, str]:
     """Returns the sides that lack the benchmark, and how that shows."""
-    scope = task.subject.platform.scope()
+    scopes: dict[str, Scope] = {}
     absent, commands = {}, {}
     for side, build in task.builds.items():
+        subject = task.subject.on(side)
+        if subject.platform.name not in scopes:
+            scopes[subject.platform.name] = subject.platform.scope()
         try:
-            commands[side] = resolve_built(task.subject, build, scope, output)
+            commands[side] = resolve_built(subject, build, scopes[subject.platform.name], output)
         except NoSuchBenchError as error:
             absent[side] = str(error)
     missing = {s: c for s, c in commands.items() if c.own_file and not c.own_file.exists()}
@@ -78,18 +80,18 @@ def _prepare_launchers(
             absent[side] = f"there is no {command.own_file}. Check 'command', 'cwd' and the build"
         else:
             findings.launchers[side] = Launcher(
-                side, command, task.harness, output, job.case_seconds, task.timeout
+                command, task.harness, output, task.timeout, PEAK_MEMORY in task.rules
             )
     return absent
 
 
-def _cases(launcher: Launcher, findings: Findings) -> SideSurvey:
+def _cases(side: str, launcher: Launcher, findings: Findings) -> SideSurvey:
     try:
         if launcher.harness.can_select:
-            return SideSurvey(launcher.list_cases())
+            return SideSurvey(launcher.list_cases(), startup_seconds=launcher.startup_seconds)
     except ListingError as error:
         return SideSurvey(failure=str(error), log=error.log)
-    launch = launcher.launch(None, None)
+    launch = launcher.launch(Order(side))
     findings.launches.append(launch)
     if launch.failure:
         return SideSurvey(failure=launch.failure, log=launch.log)

@@ -1,7 +1,7 @@
 """One result (platform, benchmark and variant), as planned."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from abreast.builds.task import BuildTask
@@ -24,10 +24,19 @@ class Subject:
     axes: dict[str, str]
     choices: list[Variant]
     """One for each axis."""
+    sides: dict[str, "Subject"] = field(default_factory=dict)
+    """Each side's own, where they differ in variant or platform."""
+
+    def on(self, side: str) -> "Subject":
+        return self.sides.get(side, self)
 
     @property
     def name(self) -> str:
         return f"{self.platform.name}/{self.benchmark}/{self.variant}"
+
+    @property
+    def platform_names(self) -> set[str]:
+        return {one.platform.name for one in self.sides.values() or [self]}
 
     @property
     def layers(self) -> list[Variant]:
@@ -41,7 +50,8 @@ class MeasureTask:
     builds: dict[str, BuildTask]
     commits: dict[str, str | None]
     series: Path
-    rule: Rule
+    rules: dict[str, Rule]
+    """By judged metric."""
     budget: float
     timeout: float
     filter: str | None

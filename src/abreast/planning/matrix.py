@@ -41,7 +41,7 @@ def selected(loaded: LoadedConfig, subjects: list[Subject]) -> list[Subject]:
     chosen = _choose_platforms(loaded, ("platform",), list(_platforms(loaded)), config.platform)
     names = {platform.name for platform in chosen}
     benchmarks = set(config.benchmark or config.benchmarks)
-    kept = [s for s in subjects if s.platform.name in names and s.benchmark in benchmarks]
+    kept = [s for s in subjects if s.benchmark in benchmarks and names & s.platform_names]
     if not kept:
         raise loaded.document.error(
             ("platform",), "no selected benchmark runs there. Select others."

@@ -7,7 +7,7 @@ from pathlib import Path
 from abreast.config.loading import DEFAULT_FILE, LoadedConfig
 from abreast.config.placeholders import Scope
 from abreast.machines import environment
-from abreast.planning import matrix
+from abreast.planning import contrasts, matrix
 from abreast.planning.plan import Plan
 from abreast.planning.sides import resolve_sides
 from abreast.planning.tasks import Mode, TaskMaker
@@ -21,8 +21,10 @@ from abreast.verdicts.table import BASELINE, CANDIDATE
 def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     config = loaded.config
     environment.carry_to_jobs(config.env)
-    everything = matrix.all_subjects(loaded)
+    everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
     subjects = matrix.selected(loaded, everything)
+    for subject in subjects if mode.on_cluster else []:
+        contrasts.check_one_job_suits(loaded, subject)
     _check_output_files(loaded)
     with loaded.document.blaming("store"):
         store = Store.open(config.store and Scope({}, os.environ).text(config.store))
@@ -48,17 +50,25 @@ def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
 def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
     config = loaded.config
     files = [os.path.relpath(path) for path in loaded.files]
+    setups = {BASELINE: config.baseline, CANDIDATE: config.candidate}
+    contrast = {
+        side: setup.model_dump(include={"platform", "variant"}, exclude_none=True)
+        for side, setup in setups.items()
+        if config.is_contrast
+    }
     choices: dict[str, object] = {
         "config": None if files == [str(DEFAULT_FILE)] else files,
         "platform": sorted(config.platform),
         "benchmark": sorted(config.benchmark),
         "filter": config.filter,
         "env": config.env,
+        "contrast": contrast,
     }
     return Heading(
         id=comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices),
         baseline=sides[BASELINE].revision,
         candidate=sides[CANDIDATE].revision,
+        contrast=contrast,
         filter=config.filter,
         env={
             name: "***"

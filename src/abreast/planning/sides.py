@@ -24,8 +24,11 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
         repository, store, _own_files(loaded, store, repository.files), config.submodules
     )
 
-    with blaming(CANDIDATE):
+    with blaming(CANDIDATE if config.candidate.revision or not config.is_contrast else BASELINE):
+        # Variants and platforms are compared at one revision, whichever side names it.
         named = config.candidate.revision
+        if named is None and config.is_contrast:
+            named = config.baseline.revision
         unpatched = resolver.default_candidate() if named is None else resolver.named(named)
         patch = config.candidate.patch
         candidate = resolver.with_patch(unpatched, patch) if patch else unpatched
@@ -33,8 +36,8 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
         if config.baseline.revision is not None:
             baseline = resolver.named(config.baseline.revision)
         else:
-            is_patched = patch or config.baseline.patch
-            baseline = unpatched if is_patched else resolver.default_baseline(candidate)
+            differs_anyway = patch or config.baseline.patch or config.is_contrast
+            baseline = unpatched if differs_anyway else resolver.default_baseline(candidate)
         if config.baseline.patch:
             baseline = resolver.with_patch(baseline, config.baseline.patch)
     return {BASELINE: baseline, CANDIDATE: candidate}

@@ -14,12 +14,11 @@ from abreast.machines import environment, hardware, tools
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring import command
 from abreast.measuring.task import MeasureTask, Subject
+from abreast.planning.rules import rules_of
 from abreast.sources.sides import Side
 from abreast.store import Store
-from abreast.verdicts.evidence import REPORT_ALPHA, Rule
+from abreast.verdicts.table import PEAK_MEMORY
 
-DEFAULT_THRESHOLD = 0.01
-DEFAULT_RESOLUTION = 0.05
 _SHORTEST_DEFAULT_TIMEOUT = 60
 
 
@@ -47,19 +46,23 @@ class TaskMaker:
 
     def measure_task(self, subject: Subject) -> MeasureTask:
         config, settings = self.loaded.config, subject.settings
+        platforms = {side: subject.on(side).platform for side in self.sides}
         use = (subject.platform.name, settings.build)
         if use not in self._builds_by_use:
-            self._builds_by_use[use] = self._both_builds(subject.platform, settings.build)
+            self._builds_by_use[use] = self._both_builds(platforms, settings.build)
         builds = self._builds_by_use[use]
         with self.loaded.document.blaming("benchmarks", subject.benchmark):
-            key = self._series_key(subject, builds)
+            keys = [self._series_key(one, builds) for one in subject.sides.values() or [subject]]
+        # Launches that did not weigh their memory cannot serve where it is judged.
+        keys += [PEAK_MEMORY] if PEAK_MEMORY in settings.metrics else []
+        key = keys[0] if len(keys) == 1 else digest(*keys)
         budget = settings.budget or config.budget
         return MeasureTask(
             subject=subject,
             builds=builds,
             commits={name: side.revision.commit for name, side in self.sides.items()},
             series=self.store.entry("series", key, new=self.mode.fresh),
-            rule=self._rule(subject),
+            rules=rules_of(self.loaded, subject.benchmark, self.result_count),
             budget=budget,
             timeout=settings.timeout or config.timeout or max(budget, _SHORTEST_DEFAULT_TIMEOUT),
             filter=config.filter,
@@ -71,29 +74,36 @@ class TaskMaker:
                 self._scopes[platform.name] = platform.scope()
         return self._scopes[platform.name]
 
-    def _both_builds(self, platform: ResolvedPlatform, name: str | None) -> dict[str, BuildTask]:
-        scope = self._scope(platform)
+    def _both_builds(
+        self, platforms: dict[str, ResolvedPlatform], name: str | None
+    ) -> dict[str, BuildTask]:
         recipe = None if name is None else self.loaded.config.builds[name]
         keys = {which: digest(side.key) for which, side in self.sides.items()}
-        if name is not None and recipe is not None:
-            with self.loaded.document.blaming("builds", name):
-                shared = recipe_key(recipe, platform, scope)
-            slurm = platform.settings.slurm
-            site = (
-                ["slurm", slurm.build_partition] if self.mode.on_cluster else hardware.cpu_model()
-            )
-            keys = {
-                which: build_key(side, shared, scope, site) for which, side in self.sides.items()
-            }
-            suffix = self._common_environment(list(keys.values()), environment_key(scope))
-            keys = {which: f"{key}-{suffix}" for which, key in keys.items()}
+        for platform in {one.name: one for one in platforms.values()}.values():
+            scope = self._scope(platform)
+            if name is not None:
+                sides = [which for which in keys if platforms[which].name == platform.name]
+                keys |= self._build_keys(name, platform, scope, sides)
         for which, key in keys.items():
             if key not in self._builds_by_key:
                 root = self.store.entry("builds", key, new=self.mode.rebuild)
-                label = f"{name or 'source'} ({which}, {platform.name})"
-                task = BuildTask(label, root, self.sides[which].trees, platform, recipe)
+                label = f"{name or 'source'} ({which}, {platforms[which].name})"
+                task = BuildTask(label, root, self.sides[which].trees, platforms[which], recipe)
                 self._builds_by_key[key] = self.builds[job_name(label, digest(key))] = task
         return {which: self._builds_by_key[key] for which, key in keys.items()}
+
+    def _build_keys(
+        self, name: str, platform: ResolvedPlatform, scope: Scope, sides: list[str]
+    ) -> dict[str, str]:
+        with self.loaded.document.blaming("builds", name):
+            shared = recipe_key(self.loaded.config.builds[name], platform, scope)
+        slurm = platform.settings.slurm
+        site = ["slurm", slurm.build_partition] if self.mode.on_cluster else hardware.cpu_model()
+        keys = {which: build_key(self.sides[which], shared, scope, site) for which in sides}
+        suffix = environment_key(scope)
+        if len(sides) > 1:
+            suffix = self._common_environment(list(keys.values()), suffix)
+        return {which: f"{key}-{suffix}" for which, key in keys.items()}
 
     def _common_environment(self, keys: list[str], current: str) -> str:
         """Two sides are compared only if built in one environment: an earlier one, or else this."""
@@ -134,25 +144,7 @@ class TaskMaker:
             return ["slurm", gpu, wishes]
         return [gpu, hardware.describe(settings.gpu.api if settings.gpu else None).model]
 
-    def _rule(self, subject: Subject) -> Rule:
-        own, common = subject.settings.verdict, self.loaded.config.verdict
-        threshold = _first_set(own.threshold, common.threshold, DEFAULT_THRESHOLD)
-        resolution = _first_set(
-            own.resolution, common.resolution, max(DEFAULT_RESOLUTION, threshold)
-        )
-        if resolution < threshold or resolution == 0:
-            place = () if own.resolution is None else ("benchmarks", subject.benchmark)
-            raise self.loaded.document.error(
-                (*place, "verdict", "resolution"),
-                f"must be above 0% and at least the threshold ({threshold * 100:g}%). Raise it.",
-            )
-        return Rule(threshold, resolution, REPORT_ALPHA / self.result_count)
-
 
 def job_name(label: str, key: str) -> str:
     """Readable, unique, and safe in a path and on Slurm's command line."""
     return "-".join([*re.findall(r"[A-Za-z0-9]+", label[:80]), key[:10]])
-
-
-def _first_set(own: float | None, common: float | None, default: float) -> float:
-    return next((value for value in (own, common) if value is not None), default)

@@ -7,7 +7,7 @@ from abreast.reports import formatting
 from abreast.reports.formatting import count, printable
 from abreast.results.comparison import VERDICTS, CaseResult, Comparison, Place, ResultSummary
 from abreast.sources.sides import Revision
-from abreast.verdicts.table import EVERY_CASE
+from abreast.verdicts.table import EVERY_CASE, HEADLINES
 
 _LOG_LINES = 25
 _MOST_NAMED = 5
@@ -47,21 +47,21 @@ class Summary:
             return "Nothing was compared: the filter matches no case. Loosen it."
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
         if counts["regressed"]:
-            is_timed = self.comparison.cases[0].metric == "time"
+            is_timed = self.comparison.cases[0].unit == "s"
             return f"{'Slower' if is_timed else 'Worse'}: {tally}."
         if counts["failed"] or not counts["unchanged"] + counts["improved"] + counts["undecided"]:
             return f"Incomplete: {tally}."
         if counts["improved"]:
             improved = [case for case in self.comparison.cases if case.verdict == "improved"]
-            return f"{'Faster' if improved[0].metric == 'time' else 'Better'}: {tally}."
+            return f"{'Faster' if improved[0].unit == 's' else 'Better'}: {tally}."
         return f"{'No change found so far' if counts['undecided'] else 'No change'}: {tally}."
 
     @property
     def facts(self) -> dict[str, str]:
         comparison = self.comparison
         facts = {
-            "baseline": _revision(comparison.baseline),
-            "candidate": _revision(comparison.candidate),
+            "baseline": _side(comparison.baseline, comparison.contrast.get("baseline", {})),
+            "candidate": _side(comparison.candidate, comparison.contrast.get("candidate", {})),
             "filter": comparison.filter,
             "env": " ".join(f"{name}={value}" for name, value in comparison.env.items()),
         }
@@ -74,7 +74,9 @@ class Summary:
 
     @property
     def legend(self) -> str:
-        resolutions = sorted({result.resolution for result in self.comparison.results})
+        resolutions = sorted(
+            {r for one in self.comparison.results for r in one.resolutions.values()}
+        )
         bounds = " or ".join(f"±{resolution * 100:g}%" for resolution in resolutions)
         return (
             f"Unchanged means shown to be within {bounds}."
@@ -91,17 +93,17 @@ class Summary:
         notes: list[Note] = []
         shown_logs: set[str] = set()
         for result in self.comparison.results:
-            by_note: defaultdict[str, list[CaseResult]] = defaultdict(list)
+            by_note: defaultdict[tuple[str, str], list[CaseResult]] = defaultdict(list)
             for case in cases_by_place[result.names]:
                 if case.note or case.verdict == "undecided":
-                    by_note[case.note].append(case)
-            for note, cases in by_note.items():
+                    by_note[case.verdict, case.note].append(case)
+            for (verdict, note), cases in by_note.items():
                 log = next((f.log for f in result.failures if note.endswith(f.reason)), "")
                 lines = [] if log in shown_logs else formatting.log_lines(log, _LOG_LINES)
                 shown_logs.add(log)
-                text = (
-                    f"{cases[0].verdict.capitalize()}: {note or _what_would_decide(result, cases)}"
-                )
+                is_open = not note or any(case.more_pairs for case in cases)
+                reasons = filter(None, [_what_would_decide(result, cases) if is_open else "", note])
+                text = f"{verdict.capitalize()}: {'; '.join(reasons)}"
                 notes.append(Note(_about(result, cases), printable(text.rstrip(".") + "."), lines))
         return notes
 
@@ -117,13 +119,22 @@ class Summary:
         return Line(
             case.verdict,
             self._place(case),
-            printable(case.case),
+            printable(_label(case)),
             printable(baseline),
             printable(candidate),
             formatting.percent(case.change),
             interval if is_bounded else "",
             str(case.pairs or ""),
         )
+
+
+def _side(revision: Revision, contrast: dict[str, str]) -> str:
+    setup = ", ".join(f"{kind} {name}" for kind, name in contrast.items())
+    return f"{setup} at {_revision(revision)}" if setup else _revision(revision)
+
+
+def _label(case: CaseResult) -> str:
+    return case.case if case.metric in HEADLINES else f"{case.case} [{case.metric}]"
 
 
 def _revision(revision: Revision) -> str:
@@ -134,7 +145,7 @@ def _revision(revision: Revision) -> str:
 
 
 def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
-    names = [case.case for case in cases if case.case != EVERY_CASE]
+    names = [_label(case) for case in cases if case.case != EVERY_CASE]
     listed = ", ".join(names[:_MOST_NAMED])
     listed += f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return printable(": ".join(filter(None, ["/".join(result.names), listed])))

@@ -1,7 +1,6 @@
 """From tables of launches to comparison.json."""
 
 from collections.abc import Collection
-from dataclasses import asdict
 
 from abreast import __version__
 from abreast.files import digest, write_text
@@ -16,12 +15,13 @@ from abreast.verdicts.ledger import Ledger
 def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
     folder = View(heading.id).root / result
     summary = Parsed.read(folder / SERIES).summary
-    ledger = Ledger(task.rule, summary.case_count)
+    ledger = Ledger(task.rules, summary.case_count)
     for row in launch_table.read(folder / LAUNCHES):
         ledger.add(row)
     place = summary.model_dump(include={"platform", "benchmark", "variant"})
     axes = task.subject.platform.matrix | task.subject.axes
-    cases = [CaseResult(**place, axes=axes, **asdict(found)) for found in ledger.judgements()]
+    judgements = ledger.judgements(is_whole=task.filter is None)
+    cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
 
 

@@ -12,7 +12,7 @@ from abreast.files import write_text
 from abreast.machines.hardware import Machine
 from abreast.measuring.series import Failure
 from abreast.sources.sides import Revision
-from abreast.verdicts.ledger import Verdict
+from abreast.verdicts.judgement import Verdict
 
 FORMAT_VERSION = 1
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -61,6 +61,9 @@ class ResultSummary(Place):
 
     threshold: float
     resolution: float
+    """These two are the first judged metric's."""
+    resolutions: dict[str, float] = {}
+    """By judged metric."""
     budget_seconds: float
     budget_to_decide: float | None
     measuring_seconds: float
@@ -80,6 +83,8 @@ class Heading(JsonFile):
     id: str
     baseline: Revision
     candidate: Revision
+    contrast: dict[str, dict[str, str]] = {}
+    """By side: its `platform` and `variant`, where the sides differ in them."""
     filter: str | None
     env: dict[str, str]
 

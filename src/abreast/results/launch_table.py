@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TextIO
 
 from abreast.files import writing
-from abreast.verdicts.table import Reading, Row
+from abreast.verdicts.table import Pace, Reading, Row
 
 COLUMNS = (
     *("platform", "benchmark", "variant", "job", "launch", "pair", "side"),
     *("case", "metric", "unit", "value", "direction", "status", "note"),
+    *Pace._fields,
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -31,7 +32,9 @@ class Writer:
         r = row.reading
         place = (*self._result, row.job, row.launch, row.pair, row.side)
         names = map(as_text, (r.case, r.metric, r.unit))
-        self._csv.writerow((*place, *names, r.value, r.direction, r.status, as_text(r.note)))
+        self._csv.writerow(
+            (*place, *names, r.value, r.direction, r.status, as_text(r.note), *row.pace)
+        )
 
 
 def read(path: Path) -> Iterator[Row]:
@@ -39,7 +42,8 @@ def read(path: Path) -> Iterator[Row]:
     with path.open(encoding="utf-8", newline="") as file:
         rows = csv.reader(file)
         next(rows)
-        for *_, job, launch, pair, side, case, metric, unit, value, direction, status, note in rows:
+        for *cells, seconds, repetitions, shuffled in rows:
+            *_, job, launch, pair, side, case, metric, unit, value, direction, status, note = cells
             case, metric, unit, note = (c.removeprefix("'") for c in (case, metric, unit, note))
             number = float(value) if value else None
             reading = Reading(case, metric, unit, number, direction or None, status, note)
@@ -49,6 +53,7 @@ def read(path: Path) -> Iterator[Row]:
                 int(pair) if pair else None,
                 side,
                 reading,
+                Pace(float(seconds), int(repetitions), shuffled == "True"),
             )
 
 

@@ -26,7 +26,8 @@ def fingerprint(task: MeasureTask, heading: Heading, journal_size: int | None = 
     """Changes whenever parsing and comparing again could give another result."""
     size = Journal(task.series).size if journal_size is None else journal_size
     subject = task.subject
-    question = [asdict(task.rule), task.budget, task.selection, subject.settings.direction]
+    rules = {metric: asdict(rule) for metric, rule in task.rules.items()}
+    question = [rules, task.budget, task.selection, subject.settings.direction]
     return digest(__version__, heading.model_dump(), str(task.series), size, question, subject.axes)
 
 
@@ -39,12 +40,14 @@ def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
         series = Series(task, launch_table.Writer(file, names).add)
     last_job = series.jobs[-1] if series.jobs else None
     sides = series.survey.sides if series.survey else {}
+    first_rule, *_ = task.rules.values()
     summary = ResultSummary(
         platform=names[0],
         benchmark=names[1],
         variant=names[2],
-        threshold=task.rule.threshold,
-        resolution=task.rule.resolution,
+        threshold=first_rule.threshold,
+        resolution=first_rule.resolution,
+        resolutions={metric: rule.resolution for metric, rule in task.rules.items()},
         budget_seconds=task.budget,
         budget_to_decide=budget_to_decide(series),
         measuring_seconds=series.seconds,

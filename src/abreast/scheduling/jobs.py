@@ -10,7 +10,7 @@ from abreast.builds import stages
 from abreast.builds.stages import Stage
 from abreast.files import locked, write_text
 from abreast.machines import processes
-from abreast.measuring.loop import measure
+from abreast.measuring.job import measure
 from abreast.measuring.progress import Progress
 from abreast.planning.plan import PLAN_VARIABLE, Plan
 from abreast.reports.formatting import duration

@@ -1,16 +1,19 @@
-"""Decides one case from its pairs: changed, unchanged, or not yet known."""
+"""Decides from pairs of one launch length: changed, unchanged, or not yet known."""
 
-import bisect
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from abreast.verdicts import sign_test
+from abreast.verdicts import betting
+from abreast.verdicts.betting import Gambler
+from abreast.verdicts.sample import BLOCK_PAIRS, Pair, Sample, log_change, middle, relative_change
 
 REPORT_ALPHA = 0.05
 """The chance of any false alarm in a whole report, at most."""
-INTERVAL_ALPHA = 0.05
-"""The chance that one case's interval ever misses its true change, at most."""
+_BOUND_ALPHA = 0.025  # For each end of the 95% interval.
 _HINT_Z = 1.645  # A one-sided 5% level, uncorrected: a hint only delays `unchanged`.
+_RAREST_MODE = 1 / 16
+_LONE_LAUNCHES_TO_REOPEN = 3
+_MOST_PAIRS = 10**6
 
 
 @dataclass(frozen=True)
@@ -19,93 +22,148 @@ class Rule:
     resolution: float
     alpha: float
     """The chance of a false alarm that this rule may spend."""
+    direction: str | None = None
+    """Overrides the metric's own."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Estimate:
     pairs: int
+    baseline: float
+    candidate: float
     change: float
     low: float
     high: float
     changed: bool | None
     """None while undecided."""
+    lone_launches: int
+    """Those in a mode that the other side lacks; negative for the baseline's."""
 
 
-def relative_change(baseline: float, candidate: float) -> float:
-    if baseline == 0:
-        return math.copysign(math.inf, candidate) if candidate else 0.0
-    return (candidate - baseline) / abs(baseline)
-
-
-@dataclass
 class Evidence:
-    rule: Rule
-    _changes: list[float] = field(default_factory=list)
-    _decision: Estimate | None = None
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self.sample = sample = Sample()
+        self.changed: bool | None = None
+        self._decided_at = 0
+        self._next_look = BLOCK_PAIRS - 1
+        resolution = rule.resolution
+        self._for_change = {sign: Gambler(sample, resolution, sign, 0) for sign in (1, -1)}
+        self._for_sameness = [
+            Gambler(sample, resolution, -1, math.log1p(resolution)),
+            Gambler(sample, resolution, 1, math.log(max(1 - resolution, 1e-300))),
+        ]
 
-    def __len__(self) -> int:
-        return len(self._changes)
+    def add(self, pair: Pair) -> None:
+        self.sample.add(pair)
+        count = len(self.sample)
+        if count < self._next_look or self.changed:
+            return
+        # A case that cannot be dropped goes on getting pairs, and they may yet show a mode.
+        if self.changed is False and abs(self._lone(self.sample)) < _LONE_LAUNCHES_TO_REOPEN:
+            self._next_look = count + count // 4
+            return
+        # Looks thin out, so that their cost stays in proportion to the pairs.
+        self._next_look = count + 1 + count // 64
+        self.changed, self._decided_at = self._decide(), count
 
-    def add(self, baseline: float, candidate: float) -> None:
-        bisect.insort(self._changes, relative_change(baseline, candidate))
-        # The intervals hold at every count at once, so the latest that decides may be used.
-        if (changed := self._decide()) is not None:
-            self._decision = self._estimate(changed)
-
-    @property
-    def is_decided(self) -> bool:
-        return self._decision is not None
-
-    @property
-    def estimate(self) -> Estimate | None:
-        return self._decision or (self._estimate(None) if self._changes else None)
+    def estimate(self) -> Estimate:
+        sample, changed = self.sample, self.changed
+        if changed is not None and len(sample) > self._decided_at:
+            # The test holds at every count at once, so all pairs are used if they decide too.
+            if (latest := self._decide()) is None:
+                sample = Sample(sample.pairs[: self._decided_at])
+            else:
+                changed = latest
+        step, lone = self._step(sample), 0
+        if not (step or self._is_notable(middle(sample.changes))):
+            lone = self._lone(sample) if len(sample) >= BLOCK_PAIRS else 0
+        if step or lone:
+            baseline, candidate = sample.means()
+            change = relative_change(baseline, candidate)
+        else:
+            baseline, candidate = map(middle, sample.sides())
+            change = middle(sorted(relative_change(b, c) for b, c, _ in sample.pairs))
+        low, high = self._interval(sample, step, baseline, change)
+        if changed:  # The test of a change is the stricter one, so it bounds the interval too.
+            low, high = (max(low, 0), high) if change > 0 else (low, min(high, 0))
+        return Estimate(len(sample), baseline, candidate, change, low, high, changed, lone)
 
     def pairs_missing(self) -> int | None:
         """About how many more pairs would decide, if they resemble those so far."""
-        count, resolution = len(self), self.rule.resolution
-        if not count:
-            return sign_test.pairs_needed(0, INTERVAL_ALPHA)
+        count = len(self.sample)
+        if count < BLOCK_PAIRS:
+            return BLOCK_PAIRS - len(self.sample.block)
+        centre, lone = self._centre(), self._lone(self.sample)
         needs = []
-        if abs(self._median()) > self.rule.threshold:
-            dissent = count - max(self._above(0), self._below(0))
-            needs.append(sign_test.pairs_needed(dissent / count, self.rule.alpha))
-        if not self._hints_at_change():
-            dissent = count - min(self._below(resolution), self._above(-resolution))
-            needs.append(sign_test.pairs_needed(dissent / count, INTERVAL_ALPHA))
-        needed = min(filter(None, needs), default=None)
-        return None if needed is None else max(1, needed - count)
+        if self._is_notable(centre) or lone:
+            lean = centre if self._is_notable(centre) else log_change(*self.sample.means())
+            needs.append(self._for_change[_sign(lean)].pairs_needed(self.rule.alpha / 2))
+        if not self._hints_at_change(centre):
+            bounded = max(gambler.pairs_needed(_BOUND_ALPHA) for gambler in self._for_sameness)
+            needs.append(max(bounded, abs(lone) / _RAREST_MODE + 1))
+        needed = min(needs, default=math.inf)
+        return max(1, math.ceil(needed) - count) if needed < _MOST_PAIRS else None
+
+    def _interval(
+        self, sample: Sample, step: float, baseline: float, change: float
+    ) -> tuple[float, float]:
+        bounds = (
+            betting.bound(sample, self.rule.resolution, s, _BOUND_ALPHA, step) for s in (1, -1)
+        )
+        low, high = (_relative(end, baseline) for end in bounds)
+        if low == -1 < change:
+            low = -math.inf
+        # Where only some launches changed, no one shift fits, and the ends can cross.
+        return min(low, high, change), max(low, high, change)
 
     def _decide(self) -> bool | None:
-        low, high = self._interval(INTERVAL_ALPHA)
-        if low > 0 or high < 0:  # Only then can the wider interval exclude zero.
-            wide_low, wide_high = self._interval(self.rule.alpha)
-            if (wide_low > 0 or wide_high < 0) and abs(self._median()) > self.rule.threshold:
-                return True
-        is_narrow = -self.rule.resolution < low and high < self.rule.resolution
-        return False if is_narrow and not self._hints_at_change() else None
+        centre, step = self._centre(), self._step(self.sample)
+        if self._is_notable(centre) and self._is_proven(centre):
+            return True
+        if self._hints_at_change(centre) or not self._is_within_resolution(centre):
+            return None
+        if not all(gambler.has_won(_BOUND_ALPHA, step) for gambler in self._for_sameness):
+            return None
+        if not step and self._lone(self.sample):
+            return self._is_proven(log_change(*self.sample.means())) or None
+        return False
 
-    def _hints_at_change(self) -> bool:
+    def _is_proven(self, change: float) -> bool:
+        return self._for_change[_sign(change)].has_won(self.rule.alpha / 2)
+
+    def _is_notable(self, change: float) -> bool:
+        return abs(_relative(change)) > self.rule.threshold
+
+    def _is_within_resolution(self, change: float) -> bool:
+        return abs(_relative(change)) < self.rule.resolution
+
+    def _hints_at_change(self, centre: float) -> bool:
         """Keeps a small, steady change from being called unchanged before it can be proven."""
-        if abs(self._median()) <= self.rule.threshold:
+        if not self._is_notable(centre):
             return False
-        above, below = self._above(0), self._below(0)
-        return abs(above - below) > _HINT_Z * math.sqrt(above + below)
+        fell, rose = self.sample.signs()
+        return abs(rose - fell) > _HINT_Z * math.sqrt(rose + fell)
 
-    def _estimate(self, changed: bool | None) -> Estimate:
-        return Estimate(len(self), self._median(), *self._interval(INTERVAL_ALPHA), changed)
+    def _centre(self) -> float:
+        sample = self.sample
+        return log_change(*sample.means()) if self._step(sample) else middle(sample.changes)
 
-    def _interval(self, alpha: float) -> tuple[float, float]:
-        """The medians that the sign test does not reject."""
-        rank = sign_test.most_dissent(len(self._changes), alpha)
-        return (-math.inf, math.inf) if rank < 0 else (self._changes[rank], self._changes[~rank])
+    def _step(self, sample: Sample) -> float:
+        """The rounding step of values too coarse for a median to tell; else 0."""
+        step = sample.rounding_step()
+        return step if step > self.rule.resolution / 2 else 0
 
-    def _median(self) -> float:
-        middle = len(self) // 2
-        median = self._changes[middle] / 2 + self._changes[~middle] / 2
-        return 0.0 if math.isnan(median) else median
+    def _lone(self, sample: Sample) -> int:
+        lone = sample.lone_launches(self.rule.resolution)
+        return lone if abs(lone) >= _RAREST_MODE * len(sample) else 0
 
-    def _above(self, change: float) -> int:
-        return len(self) - bisect.bisect_right(self._changes, change)
 
-    def _below(self, change: float) -> int:
-        return bisect.bisect_left(self._changes, change)
+def _sign(change: float) -> int:
+    return 1 if change > 0 else -1
+
+
+def _relative(change: float, baseline: float = 1) -> float:
+    """From a log change back to a part of the baseline."""
+    sign = -1 if baseline < 0 else 1
+    return sign * (math.expm1(sign * change) if sign * change < 700 else math.inf)

@@ -1,158 +1,103 @@
-"""Turns the rows of one result into a verdict for each case.
+"""Turns the rows of one result into a verdict for each case and judged metric.
 
 The job that measures and the job that compares both use it, so they always agree.
 """
 
-import math
-import statistics
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
-from abreast.verdicts.evidence import Evidence, Rule
-from abreast.verdicts.table import (
-    BASELINE,
-    CANDIDATE,
-    EVERY_CASE,
-    JUDGED_METRICS,
-    SIDES,
-    TIME,
-    Reading,
-    Row,
-)
-
-Verdict = Literal[
-    "regressed", "failed", "undecided", "improved", "added", "removed", "skipped", "unchanged"
-]
-"""Worst first."""
-
-
-@dataclass(frozen=True)
-class Judgement:
-    case: str
-    metric: str
-    unit: str
-    direction: str | None
-    verdict: Verdict
-    baseline: float | None = None
-    candidate: float | None = None
-    change: float | None = None
-    low: float | None = None
-    high: float | None = None
-    pairs: int = 0
-    more_pairs: int | None = None
-    """For an undecided case, about how many more would decide it."""
-    note: str = ""
+from abreast.errors import did_you_mean
+from abreast.verdicts.evidence import Rule
+from abreast.verdicts.judgement import Judgement, judge
+from abreast.verdicts.table import EVERY_CASE, HEADLINES, TIME, Row
+from abreast.verdicts.track import Track
 
 
 @dataclass
 class Case:
     name: str
-    evidence: Evidence
-    first: dict[str, Reading] = field(default_factory=dict)
-    """By side: the first good reading."""
+    tracks: dict[str, Track] = field(default_factory=dict)
+    """By judged metric."""
     problems: dict[str, Row] = field(default_factory=dict)
-    pairs: list[tuple[float, float]] = field(default_factory=list)
-    _kind: tuple[str, str | None] | None = None
-    _half: Row | None = None
+    """By side."""
 
     @property
     def has_failed(self) -> bool:
         return any(row.reading.status != "skipped" for row in self.problems.values())
 
     @property
-    def is_open(self) -> bool:
-        """More pairs could decide it."""
-        return len(self.first) == 2 and not (self.problems or self.evidence.is_decided)
+    def open_track(self) -> Track | None:
+        """One that more pairs could decide."""
+        for track in () if self.problems else self.tracks.values():
+            if track.is_open:
+                return track
+        return None
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, metric: str, rule: Rule | None) -> None:
+        """Without a `rule`, the row only tells how the case is doing."""
         reading = row.reading
         if reading.status != "ok":
             self.problems[row.side] = row
             return
-        kind = reading.unit, reading.direction
-        self._kind = self._kind or kind
-        if kind != self._kind:
-            self.problems[row.side] = _mismatch(row, *self._kind)
-            return
-        self.first.setdefault(row.side, reading)
-        if row.side in self.problems and self.problems[row.side].job < row.job:
+        if self.problems and row.side in self.problems and self.problems[row.side].job < row.job:
             del self.problems[row.side]
-        half, self._half = self._half, row
-        if half and row.pair is not None and half.pair == row.pair and half.side != row.side:
-            first, second = half.reading.value or 0.0, reading.value or 0.0
-            self.pairs.append((first, second) if half.side == BASELINE else (second, first))
-            self.evidence.add(*self.pairs[-1])
+        if rule is None:
+            return
+        track = self.tracks.get(metric) or self.tracks.setdefault(metric, Track(rule))
+        kind = track.kind if track.first else reading
+        if reading.unit == kind.unit and reading.direction == kind.direction:
+            track.add(row)
+        else:
+            self.problems[row.side] = _mismatch(row, kind.unit, kind.direction)
 
-    def judgement(self, general_failure: Row | None) -> Judgement:
-        readings = [*self.first.values(), *(row.reading for row in self.problems.values())]
-        kind = readings[0] if readings else Reading(self.name, TIME, "s", None, None)
-        plain = Judgement(
-            self.name,
-            kind.metric,
-            kind.unit,
-            kind.direction,
-            "undecided",
-            *self._typical_values(),
-            pairs=len(self.pairs),
-        )
+    def judgements(self, general_failure: Row | None) -> list[Judgement]:
+        found = [judge(track) for track in self.tracks.values()]
         problems = [*self.problems.values(), *filter(None, [general_failure])]
-        if problems:
-            worst = min(problems, key=lambda row: row.reading.status == "skipped")
-            sides = {row.side for row in problems if row.reading.note == worst.reading.note}
-            note = f"{'both sides' if len(sides) == 2 else worst.side}: {worst.reading.note}"
-            skipped = worst.reading.status == "skipped"
-            return replace(plain, verdict="skipped" if skipped else "failed", note=note)
-        if len(self.first) == 1:
-            return replace(plain, verdict="added" if CANDIDATE in self.first else "removed")
-        return self._weighed(plain)
-
-    def _weighed(self, plain: Judgement) -> Judgement:
-        estimate = self.evidence.estimate
-        if estimate is None:
-            return replace(plain, more_pairs=self.evidence.pairs_missing())
-        change, low, high = (
-            value if math.isfinite(value) else None
-            for value in (estimate.change, estimate.low, estimate.high)
-        )
-        known = replace(plain, change=change, low=low, high=high, pairs=estimate.pairs)
-        if estimate.changed is None:
-            return replace(known, more_pairs=self.evidence.pairs_missing())
-        if not estimate.changed:
-            return replace(known, verdict="unchanged")
-        if plain.direction is None:
-            note = (
-                f"it changed, but '{plain.unit}' does not tell whether more is better. "
-                "Give the benchmark a 'direction': lower or higher"
+        if not problems:
+            note = "it reports none of the judged metrics"
+            return found or [Judgement(self.name, TIME, "s", None, "skipped", note=note)]
+        worst = min(problems, key=lambda row: row.reading.status == "skipped").reading
+        sides = {row.side for row in problems if row.reading.note == worst.note}
+        note = f"{'both sides' if len(sides) == 2 else min(sides)}: {worst.note}"
+        blank = Judgement(self.name, worst.metric, worst.unit, worst.direction, "failed")
+        return [
+            replace(
+                one,
+                verdict="skipped" if worst.status == "skipped" else "failed",
+                change=None,
+                low=None,
+                high=None,
+                more_pairs=None,
+                note=note,
             )
-            return replace(known, note=note)
-        is_worse = (estimate.change > 0) == (plain.direction == "lower")
-        return replace(known, verdict="regressed" if is_worse else "improved")
-
-    def _typical_values(self) -> tuple[float | None, float | None]:
-        if estimate := self.evidence.estimate:
-            baseline, candidate = zip(*self.pairs[: estimate.pairs], strict=True)
-            return statistics.median(baseline), statistics.median(candidate)
-        first = [self.first[side].value if side in self.first else None for side in SIDES]
-        return first[0], first[1]
+            for one in found or [blank]
+        ]
 
 
 class Ledger:
-    def __init__(self, rule: Rule, case_count: int) -> None:
-        """`rule.alpha` is the result's share, split here over all its cases, selected or not."""
-        self._rule = replace(rule, alpha=rule.alpha / max(1, case_count))
+    def __init__(self, rules: Mapping[str, Rule], case_count: int) -> None:
+        """`rules` are by metric. Each one's alpha is split here over all cases, selected or not."""
+        self._rules = {
+            metric: replace(rule, alpha=rule.alpha / max(1, case_count))
+            for metric, rule in rules.items()
+        }
         self.cases: dict[str, Case] = {}
-        self._general = Case(EVERY_CASE, Evidence(self._rule))
+        self._general = Case(EVERY_CASE)
+        self._metrics: set[str] = set()
 
     def add(self, row: Row) -> None:
         name = row.reading.case
-        if row.reading.metric not in JUDGED_METRICS:
+        metric = TIME if row.reading.metric in HEADLINES else row.reading.metric
+        self._metrics.add(metric)
+        rule = self._rules.get(metric)
+        if rule is None and metric != TIME:
             return
         if name == EVERY_CASE and row.launch is None:
-            self._general.add(row)
+            self._general.add(row, metric, None)
             return
         if name not in self.cases:
-            self.cases[name] = Case(name, Evidence(self._rule))
-        self.cases[name].add(row)
+            self.cases[name] = Case(name)
+        self.cases[name].add(row, metric, rule)
 
     @property
     def is_blocked(self) -> bool:
@@ -165,11 +110,21 @@ class Ledger:
         )
         return [row for row in rows if row.reading.status != "skipped"]
 
-    def judgements(self) -> list[Judgement]:
+    def judgements(self, *, is_whole: bool = True) -> list[Judgement]:
+        """`is_whole`: no case was filtered out, so a metric that none reports is a mistake."""
         if self.is_blocked and not self.cases:
-            return [self._general.judgement(None)]
+            return self._general.judgements(None)
         failure = next(iter(self._general.problems.values()), None)
-        return [case.judgement(failure) for case in self.cases.values()]
+        found = [one for case in self.cases.values() for one in case.judgements(failure)]
+        has_worked = not failure and any(not case.problems for case in self.cases.values())
+        return [*found, *self._unknown_metrics()] if is_whole and has_worked else found
+
+    def _unknown_metrics(self) -> Iterator[Judgement]:
+        for metric in self._rules:
+            if metric not in self._metrics:
+                advice = did_you_mean(metric, sorted(self._metrics))
+                note = f"no case reports the metric '{metric}'. {advice}"
+                yield Judgement(EVERY_CASE, metric, "", None, "failed", note=note)
 
 
 def _mismatch(row: Row, unit: str, direction: str | None) -> Row:

@@ -1,10 +1,13 @@
 """The one table that every harness reduces to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 BASELINE, CANDIDATE = SIDES = ("baseline", "candidate")
-TIME, VALUE = JUDGED_METRICS = ("time", "value")
+TIME, VALUE = HEADLINES = ("time", "value")
 """A case's headline: its time or, for a result that is not a time, its value."""
+PEAK_MEMORY = "peak_memory"
+"""The one metric that Abreast measures itself."""
 EVERY_CASE = "*"
 """The case of a failure that struck before any case was known."""
 
@@ -23,6 +26,21 @@ class Reading:
     status: str = "ok"
     """Or `failed`, `skipped`, or `unavailable` for a value that is not finite."""
     note: str = ""
+    scatter: float = 0
+    """Where the value is the best of several repetitions, how far their mean lies from it."""
+
+
+class Pace(NamedTuple):
+    """How a launch was made."""
+
+    case_seconds: float = 0
+    """About how long one repetition of a case was to take; 0 where the program decides."""
+    repetitions: int = 1
+    shuffled: bool = False
+    """It belongs to a case's shuffled block."""
+
+
+UNPACED = Pace()
 
 
 @dataclass(slots=True)
@@ -31,6 +49,7 @@ class Row:
     """Counts the jobs that added to the series."""
     launch: int | None
     pair: int | None
-    """Shared by two launches made back to back. None for a warm-up, which is no evidence."""
+    """Shared by one launch of each side. None for a warm-up, which is no evidence."""
     side: str
     reading: Reading
+    pace: Pace = UNPACED

@@ -1,0 +1,42 @@
+"""What launching a case should cost, and repeating it gain, going by its latest launches."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from abreast.measuring.journal import Round
+
+# A harness overshoots the length it is asked for, after trial runs to find its iteration count.
+_OVERSHOOT = 1.6
+
+
+class Costs:
+    def __init__(self, startup: float) -> None:
+        self.startup = startup
+        """The seconds of a launch before any case."""
+        self.spent: defaultdict[str, float] = defaultdict(float)
+        """By case: its part of all launches so far."""
+        self.scatter: dict[str, float] = {}
+        """By case: how much its repetitions differ within a launch, as a log change."""
+        self._overheads: dict[str, float] = {}
+        self._startup_shares: dict[str, float] = {}
+
+    def repetition(self, case: str, case_seconds: float) -> float:
+        return self._overheads.get(case, 0) + _OVERSHOOT * case_seconds
+
+    def pair(self, case: str, case_seconds: float) -> float:
+        """The case's part of two launches like its latest."""
+        return 2 * (self._startup_shares.get(case, 0) + self.repetition(case, case_seconds))
+
+    def learn_scatter(self, case: str, scatter: float) -> None:
+        self.scatter[case] = 0.75 * self.scatter.get(case, scatter) + 0.25 * scatter
+
+    def learn(self, record: Round, cases: Collection[str], sharers: int) -> None:
+        """`sharers` is how many cases divide a launch's time among them."""
+        total = sum(launch.seconds for launch in record.launches)
+        each = total / len(record.launches) / sharers
+        startup = min(each, self.startup / sharers)
+        overhead = (each - startup) / record.repetitions - _OVERSHOOT * record.case_seconds
+        self._overheads |= dict.fromkeys(cases, max(0, overhead))
+        self._startup_shares |= dict.fromkeys(cases, startup)
+        for case in cases:
+            self.spent[case] += total / sharers

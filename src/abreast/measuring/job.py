@@ -1,0 +1,47 @@
+"""One job's addition to a series: a survey of both sides, and then the loop."""
+
+import tempfile
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from abreast.files import locked
+from abreast.machines import hardware
+from abreast.measuring.journal import Job, Journal, Round
+from abreast.measuring.loop import Loop
+from abreast.measuring.progress import Progress
+from abreast.measuring.series import Series
+from abreast.measuring.stage import LiveStage
+from abreast.measuring.survey import survey
+from abreast.measuring.task import MeasureTask
+
+_GPU_LENGTHENING = 8  # An idle GPU takes longer to raise its clock than a cache takes to fill.
+
+
+def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambda _: None) -> None:
+    """Continues the task's series. Whatever goes wrong with the benchmark is recorded in it."""
+    with locked(task.series / "lock"), tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
+        # Another comparison may have done the work while this one waited.
+        if not Series(task).needs_measuring:
+            return
+        journal = Journal(task.series)
+        job = _new_job(task, journal)
+        journal.append(job)
+        findings = survey(task, job.machine, Path(scratch, "output"))
+        journal.append(findings.record)
+        series = Series(task)
+        if findings.launches:
+            series.record(Round(findings.launches, warm_up=True))
+        if not series.ledger.is_blocked:
+            builds = {side: build.root for side, build in task.builds.items()}
+            Loop(series, LiveStage(findings.launchers, builds), on_progress).run()
+
+
+def _new_job(task: MeasureTask, journal: Journal) -> Job:
+    gpu = task.subject.platform.settings.gpu
+    case_seconds = task.harness.case_seconds * (_GPU_LENGTHENING if gpu else 1)
+    # A series keeps its launch lengths, whatever a later release would choose.
+    if isinstance(first := next(journal.records(), None), Job):
+        case_seconds = first.case_seconds
+    machine = hardware.describe(gpu.api if gpu else None)
+    return Job(datetime.now(UTC).isoformat(), machine, case_seconds, task.selection)

@@ -1,0 +1,37 @@
+"""Which metrics a benchmark is judged by, and by what rule."""
+
+from abreast.config.loading import LoadedConfig
+from abreast.config.model import Metric
+from abreast.verdicts.evidence import REPORT_ALPHA, Rule
+from abreast.verdicts.table import HEADLINES, TIME
+
+DEFAULT_THRESHOLD = 0.01
+DEFAULT_RESOLUTION = 0.05
+
+
+def rules_of(loaded: LoadedConfig, benchmark: str, result_count: int) -> dict[str, Rule]:
+    """By metric. The results of the whole config share the error budget, and then their metrics."""
+    settings, place = loaded.config.benchmarks[benchmark], ("benchmarks", benchmark)
+    metrics = {
+        TIME if name in HEADLINES else name: (name, metric)
+        for name, metric in (settings.metrics or {TIME: Metric()}).items()
+    }
+    rules = {}
+    for key, (name, metric) in metrics.items():
+        layers = {
+            (*place, "metrics", name): metric,
+            (*place, "verdict"): settings.verdict,
+            ("verdict",): loaded.config.verdict,
+        }
+        thresholds = (v.threshold for v in layers.values() if v.threshold is not None)
+        threshold = next(thresholds, DEFAULT_THRESHOLD)
+        resolutions = ((at, v.resolution) for at, v in layers.items() if v.resolution is not None)
+        origin, resolution = next(resolutions, (place, max(DEFAULT_RESOLUTION, threshold)))
+        if resolution < threshold or resolution == 0:
+            raise loaded.document.error(
+                (*origin, "resolution"),
+                f"must be above 0% and at least the threshold ({threshold * 100:g}%). Raise it.",
+            )
+        alpha = REPORT_ALPHA / result_count / len(metrics)
+        rules[key] = Rule(threshold, resolution, alpha, metric.direction)
+    return rules
