@@ -30,13 +30,13 @@ class Strategy(NamedTuple):
 
 # From steady cases to very noisy ones. Whichever suits a case soon holds most of the wealth.
 STRATEGIES = (
-    Strategy(0.20, 0.99, 1e-9, 3.0),
-    Strategy(0.20, 0.85, 0.4, 0.7),
-    Strategy(0.16, 0.60, 1, 0.3),
-    Strategy(0.05, 0.40, 1e-9, 0.2),
-    Strategy(0.15, 0.30, 2, 0.1),
-    Strategy(0.08, 0.70, 10, 0.05),
-    Strategy(0.12, 0.12, 2, 0.04),
+    Strategy(0.33, 0.99, 1e-9, 3.0),
+    Strategy(0.17, 0.85, 0.4, 0.7),
+    Strategy(0.12, 0.60, 1, 0.3),
+    Strategy(0.04, 0.40, 1e-9, 0.2),
+    Strategy(0.13, 0.30, 2, 0.1),
+    Strategy(0.07, 0.70, 10, 0.05),
+    Strategy(0.10, 0.12, 2, 0.04),
     Strategy(0.04, 0.15, 10, 0.01),
 )
 _WIDEST_REACH = max(strategy.reach for strategy in STRATEGIES)

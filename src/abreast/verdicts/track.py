@@ -11,8 +11,8 @@ from abreast.verdicts.sample import BLOCK_PAIRS, Pair, middle
 from abreast.verdicts.table import BASELINE, SIDES, Reading, Row
 
 # Each launch length is a test of its own. The first gets this part of the error budget, the second
-# this part of the rest, and so on.
-_SHARE_OF_ALPHA = 0.4
+# this part of the rest, and so on. It is small, so that under 1% of reports are false in practice.
+_SHARE_OF_ALPHA = 0.27
 _PAIRS_BEFORE_CHECK = 32
 _PLAIN_TO_SEE = math.log(1.5)
 
