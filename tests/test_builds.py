@@ -98,3 +98,36 @@ def test_a_shell_build_gets_its_folders(project):
     )
     project.compare()
     assert project.verdicts() == {"a": "regressed", "b": "unchanged"}
+
+
+ALIGNMENT = r"""
+#include <cstdint>
+#include <cstdio>
+int one() { return 1; }
+int two() { return 2; }
+int six() { return 6; }
+int main(int, char** argv) {
+  auto all = (std::uintptr_t)one | (std::uintptr_t)two | (std::uintptr_t)six;
+  auto* out = std::fopen(argv[1], "w");
+  std::fprintf(out, R"([{"name": "a", "unit": "B", "value": %d}])", all % 64 ? FLAG : 64);
+}
+"""
+
+
+def test_functions_are_aligned_unless_the_config_or_the_users_flags_say_otherwise(project):
+    need_program("cmake")
+    lists = 'project(x CXX)\nstring(APPEND CMAKE_CXX_FLAGS " -DFLAG=1")\nadd_executable(b b.cpp)'
+    lists = f"cmake_minimum_required(VERSION 3.15)\n{lists}"
+    project.commit({"CMakeLists.txt": lists, "b.cpp": ALIGNMENT})
+    builds = {
+        "default": {"cmake": {}},
+        "off": {"cmake": {"align": False}},
+        "own": {"cmake": {}, "env": {"CXXFLAGS": "-falign-functions=16"}},
+    }
+    benchmarks = {
+        name: json_benchmark(build=name, command="${build}/b ${output}") for name in builds
+    }
+    project.configure(builds=builds, benchmarks=benchmarks)
+    project.compare("HEAD", "HEAD")
+    found = {name: case["baseline"] for name, case in project.cases("benchmark").items()}
+    assert found == {"default": 64, "off": 1, "own": 1}

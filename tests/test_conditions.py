@@ -7,13 +7,14 @@ import subprocess
 import pytest
 from support import json_benchmark, lines, need
 
-# Logs its cores and an address on its stack, and may first do some work in a thread.
+# Logs its cores, and addresses on its stack and in a library. It may first work in a thread.
 PROBE = r"""
 #include <sched.h>
 #include <unistd.h>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <random>
 #include <thread>
 #include <vector>
 int main(int, char** argv) {
@@ -26,8 +27,10 @@ int main(int, char** argv) {
   usleep(20000);
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
-  std::fprintf(std::fopen(std::getenv("LAUNCH_LOG"), "a"), "%d %p\n", CPU_COUNT(&cores), &cores);
-  std::fputs(R"([{"name": "a", "unit": "ms", "value": 1}])", std::fopen(argv[1], "w"));
+  FILE* log = std::fopen(std::getenv("LAUNCH_LOG"), "a");
+  std::fprintf(log, "%d %p %p\n", CPU_COUNT(&cores), &cores, stdout);
+  int value = std::getenv("NOISY") ? 1 + std::random_device{}() % 999 : 1;
+  std::fprintf(std::fopen(argv[1], "w"), R"([{"name": "a", "unit": "s", "value": %d}])", value);
 }
 """
 CONTRAST = ("--baseline-variant", "a", "--candidate-variant", "b")
@@ -50,26 +53,26 @@ def test_launches_get_one_core_unless_either_side_has_threads(project, is_thread
     cores = len(os.sched_getaffinity(0))
     need(cores > 1, "two cores")
     launches = compare(project, {}, {"env": {"THREADS": 1} if is_threaded else {}})
-    counts = [int(count) for count, _ in launches]
+    counts = [int(count) for count, *_ in launches]
     assert counts == [cores] * 2 + [cores if is_threaded else 1] * 14
 
 
-def test_the_stack_is_alike_in_neighbouring_launches_and_moves_between_them(project):
+def test_addresses_are_alike_within_a_pair_and_move_between_pairs(project):
     if subprocess.run(["setarch", "-R", "true"]).returncode:
         pytest.skip("needs leave to turn address randomisation off")
     sides = ({"env": {"MODE": word}, "args": [word]} for word in ("short", "long" * 30))
-    launches = compare(project, *sides)
-    addresses = [address for _, address in launches[2:]]
-    assert addresses[::2] == addresses[1::2]
-    assert len(set(addresses)) > 3
+    launches = compare(project, *sides, env={"NOISY": 1}, budget="2s")
+    for addresses in list(zip(*launches[16:], strict=True))[1:]:
+        assert addresses[::2] == addresses[1::2]
+        assert len(set(addresses)) > 3
 
 
 def test_peak_memory_is_the_programs_own(project):
-    sides = ({"env": {"MEGABYTES": size}} for size in (20, 30))
+    sides = ({"env": {"MEGABYTES": size}} for size in (1, 11))
     compare(project, *sides, metrics={"time": {}, "peak_memory": {"threshold": "5%"}})
     assert project.verdicts("metric") == {"peak_memory": "regressed", "time": "unchanged"}
     memory = project.cases("metric")["peak_memory"]
-    assert 20 < memory["baseline"] / 2**20 < 26
+    assert 1 < memory["baseline"] / 2**20 < 6
     assert memory["candidate"] - memory["baseline"] == pytest.approx(10 * 2**20, rel=0.1)
 
 

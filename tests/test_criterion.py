@@ -3,6 +3,7 @@
 from support import ROOT, need_program
 
 LONG = "x" * 120
+CARGO_CONFIG = '[build]\nrustflags = ["--cfg", "own_flag"]\nrustc-wrapper = "./wrap.sh"\n'
 BENCH = """
 use criterion::{criterion_group, criterion_main, Criterion};
 use std::time::Duration;
@@ -17,6 +18,8 @@ fn add(c: &mut Criterion, name: &str, micros: u64) {
 
 fn benches(c: &mut Criterion) {
     assert!(std::path::Path::new("Cargo.toml").exists());
+    assert!([benches as *const (), main as *const ()].iter().all(|f| *f as usize %% 64 == 0));
+    assert!(cfg!(own_flag) && cfg!(own_wrapper));
     add(c, "Vec<u8> [a|b] (1+1)/{2}", primes::COST);
     add(c, "%(long)s-same", 1000);
     add(c, "%(long)s-changed", 3000 - primes::COST);
@@ -39,6 +42,8 @@ def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
             "crate/Cargo.toml": manifest,
             "crate/benches/primes.rs": BENCH % {"long": LONG},
             "crate/src/lib.rs": "pub const COST: u64 = 1000;",
+            ".cargo/config.toml": CARGO_CONFIG,
+            "wrap.sh": '#!/bin/sh\nexec "$@" --cfg own_wrapper\n',
         }
     )
     project.commit({"crate/src/lib.rs": "pub const COST: u64 = 2000;"})

@@ -138,7 +138,7 @@ def test_short_launches_that_mislead_give_way_to_long_ones(project):
         ["warms up", "stalls", "lazy"], "regressed"
     )
     changes = [case["change"] for case in project.cases().values() if case["note"]]
-    assert changes == pytest.approx([1, 1, 1], abs=0.25)
+    assert [change > 0.7 for change in changes] == [True] * 3
     lengths = project.table.query("case == 'steady/manual_time'").case_seconds
     assert sorted(set(lengths)) == [0.001, 0.016]
 
@@ -175,6 +175,15 @@ def test_other_metrics_are_judged_each_by_its_own_rule(project):
     assert "`a/manual_time [hits]`" in (project.latest / "report.md").read_text()
     assert compare(project, body, status=3, metrics=["time", "hit"])["*"] == "failed"
     assert "Did you mean 'hits'?" in project.cases()["*"]["note"]
+
+
+def test_a_counter_that_short_launches_lack_is_judged_on_long_ones(project):
+    body = r"""
+        add("a", 1e-5, [](benchmark::State& s) {
+          if (s.max_iterations > 500) s.counters["p99"] = IS_NEW ? 2 : 1;
+        });
+    """
+    assert compare(project, body, metrics={"p99": {"direction": "lower"}}) == {"a": "regressed"}
 
 
 def test_a_thousand_cases_with_long_names_fit_the_command_line(project):

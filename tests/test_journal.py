@@ -23,14 +23,27 @@ def journal(project):
     return path
 
 
-def test_a_recorded_journal_of_format_1_opens_whole(project, journal):
-    shutil.copy(FIXTURES / "journal-1.jsonl", journal)
+@pytest.mark.parametrize(
+    ("sample", "launches", "change"),
+    [("journal-1.jsonl", 26, 1.3215), ("journal-2.jsonl", 16, 1.2701)],
+)
+def test_a_recorded_journal_opens_whole_and_is_continued(project, sample, launches, change):
+    same = "hash 34.5 us\nchecksum 95 us\ncrc32 285 us\nremainder 103 us\n"
+    project.two_commits(
+        f"{same}count_lines 3.8 us\ncount_words 26 us\n",
+        f"{same}count_lines 1.19 us\ncount_words 60.4 us\n",
+    )
+    project.configure()
+    project.compare("--budget", "1ms")
+    [journal] = project.store.glob("series/*/*/journal.jsonl")
+    shutil.copy(FIXTURES / sample, journal)
+    project.launch_log.unlink()
     project.compare()
-    assert len(project.launches) == 4
-    assert project.comparison["launches"] == 26
-    assert len(project.table) == 26 * 6
+    assert journal.read_bytes().startswith((FIXTURES / sample).read_bytes())
+    assert project.comparison["launches"] == launches + len(project.launches)
+    assert len(project.table) == project.comparison["launches"] * 6
     assert project.verdicts()["count_lines"] == "improved"
-    assert project.cases()["count_words"]["change"] == pytest.approx(1.32149, abs=1e-5)
+    assert project.cases()["count_words"]["change"] == pytest.approx(change, abs=0.002)
 
 
 def test_a_journal_from_a_newer_release_is_left_alone(project, journal):

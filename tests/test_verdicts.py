@@ -4,7 +4,7 @@ import random
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import SHARED
 
@@ -28,7 +28,7 @@ def judge(pairs, *, unit="s", direction="lower", cases=1):
     return judgement
 
 
-def until_decided(draw, alpha=0.02 / 8, most=600):
+def until_decided(draw, alpha=0.0135 / 8, most=600):
     evidence = Evidence(Rule(0.01, 0.05, alpha))
     while evidence.changed is None and len(evidence.sample) < most:
         evidence.add(Pair(*draw(), shuffled=len(evidence.sample) < BLOCK_PAIRS))
@@ -39,14 +39,23 @@ def two_moded(rng):
     return math.exp(rng.gauss(0, 0.02)) * (1.4 if rng.random() < 0.25 else 1)
 
 
-def wealth(pairs, sign):
-    return betting.Gambler(Sample(pairs), 0.05, sign, 0).wealth()
+def wealth(pairs, sign, for_change=True):
+    return betting.Gambler(
+        betting.Game(Sample(pairs), 0.05), sign, 0, for_change=for_change
+    ).wealth()
 
 
-@given(st.lists(st.tuples(VALUES, VALUES), max_size=6), st.sampled_from([1, -1]))
-def test_bets_on_pairs_are_fair_whatever_the_values(pairs, sign):
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(VALUES, VALUES), min_size=10, max_size=10),
+    st.sampled_from([1, -1]),
+    st.booleans(),
+)
+def test_bets_on_pairs_are_fair_whatever_the_values(pairs, sign, for_change):
     orders = list(itertools.product(*([Pair(a, b), Pair(b, a)] for a, b in pairs)))
-    assert sum(wealth(order, sign) for order in orders) / len(orders) == pytest.approx(1)
+    assert sum(wealth(order, sign, for_change) for order in orders) / len(orders) == pytest.approx(
+        1
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,6 +165,16 @@ def test_a_mode_that_shows_only_after_the_verdict_takes_it_back():
     pairs = [(rng.gauss(1, 0.003), rng.gauss(1, 0.003) * factor) for factor in slow]
     assert judge(pairs[:10]).verdict == "unchanged"
     assert judge(pairs).verdict != "unchanged"
+
+
+def test_strays_on_both_sides_do_not_blow_up_a_change_below_the_threshold():
+    rng = random.Random(7)
+
+    def stray():
+        return rng.gauss(1, 0.001) * (rng.uniform(1.3, 3) if rng.random() < 0.05 else 1)
+
+    found = [until_decided(lambda: (stray(), 1.004 * stray())) for _ in range(300)]
+    assert sum(e.changed is False for e in found) >= 297
 
 
 def test_one_stray_launch_only_delays_unchanged():

@@ -30,6 +30,7 @@ PEER_FALSE_RATE = 0.01
 SUITES = {
     "mixed": Scenario(change=0.05),
     "steady": Scenario(suite.STEADY, 0.05),
+    "mixed, less `stack`": Scenario(suite.MIXED[:-1], 0.05),
     "mixed, 0.2 s start-up": Scenario(change=0.05, startup=0.2),
 }
 Rows = Iterator[Sequence[object]]
@@ -100,7 +101,7 @@ class Study:
         yield row("all", NOISES)
 
     def speed(self) -> None:
-        self.tune(list(tape.PEER_SECONDS), [suite.MIXED, suite.STEADY])
+        self.tune(list(tape.PEER_SECONDS), list(dict.fromkeys(s.kinds for s in SUITES.values())))
         header = ["Suite", "Noise", "Abreast, to 90%", "Abreast, to the end (detects)"]
         header += [f"{way} (launches; false reports): ratios" for way in tape.PEER_SECONDS]
         print_table("Time of the whole report, with +5% in one case", header, self._speed_rows())
@@ -132,21 +133,26 @@ class Study:
         rows = []
         for noise in RECORDED:
             mode = [o.planted for o in self.outcomes(noise, Scenario(suite.STEADY, 0.3, 0.2))]
+            late = self.outcomes(noise, Scenario(suite.STEADY, 0.1, shows_from=0.01))
             costly = self.outcomes(noise, Scenario(change=1, startup=2))
             rows.append(
                 [
                     noise,
                     share(found.verdict == "regressed" for found in mode),
                     share(found.verdict == "unchanged" for found in mode),
+                    share(o.planted.verdict == "regressed" for o in late),
                     share(o.planted.verdict == "regressed" and o.its_launches <= 8 for o in costly),
                 ]
             )
         header = ["Noise", "+30% in a fifth of launches: regressed", "unchanged"]
+        header += ["+10% that only long launches show: regressed"]
         header += ["A doubling with 2 s launches, decided within 8 a side"]
-        print_table("A new mode, and costly launches", header, rows)
+        print_table(
+            "A new mode and a rare stall, in steady cases; and costly launches", header, rows
+        )
 
     def _change_rows(self) -> Rows:
-        for change, noise in ((c, n) for c in (0.02, 0.05, 0.1, 1) for n in RECORDED):
+        for change, noise in ((c, n) for c in (0.005, 0.02, 0.05, 0.1, 1) for n in RECORDED):
             outcomes = self.outcomes(noise, Scenario(change=change))
             planted = [o.planted for o in outcomes]
             tuned = self._tuned[noise, "benchstat", suite.MIXED]
@@ -155,7 +161,7 @@ class Study:
                 reel, suite.MIXED, tuned.launches, tuned.level, change, self.trials
             )
             yield [
-                f"{change:+.0%}",
+                f"{change:+.1%}",
                 noise,
                 share(found.verdict == "regressed" for found in planted),
                 share(found.verdict == "unchanged" for found in planted),
@@ -165,7 +171,7 @@ class Study:
             ]
 
     def live(self) -> None:
-        self.tune(["benchstat"], [suite.MIXED])
+        self.tune(list(tape.PEER_SECONDS), [suite.MIXED])
         header = ["Noise", "Tool", "False reports", "False alarms beside changes"]
         header += ["+2%", "+5%", "+10%", "+100%", "Time"]
         print_table("Live; benchstat gets Abreast's time", header, self._live_rows())
@@ -178,14 +184,17 @@ class Study:
             for n in range(self.live_trials)
         ]
         for noise in RECORDED:
-            level = self._tuned[noise, "benchstat", cases].level
+            levels = {way: self._tuned[noise, way, cases].level for way in tape.PEER_SECONDS}
             with suite.load(noise == "loaded"):
                 trials = [
-                    live.trial(self.folder, self.programs, self.benchstat, level, plan)
+                    live.trial(self.folder, self.programs, self.benchstat, levels, plan)
                     for plan in plans
                 ]
+                # A replay cannot show a bias that sticks to one side's files, so add real runs.
+                more = [live.abreast(self.folder, {}) for _ in range(2 * self.live_trials)]
             for tool in trials[0]:
-                yield [noise, tool, *live.tally([trial[tool] for trial in trials], plans)]
+                reports = [trial[tool] for trial in trials] + (more if tool == "Abreast" else [])
+                yield [noise, tool, *live.tally(reports)]
 
 
 def main() -> None:
@@ -193,7 +202,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     parser.add_argument("--trials", type=int, default=1000, help="for each replayed figure")
-    parser.add_argument("--live-trials", type=int, default=16, help="for each kind of noise")
+    parser.add_argument("--live-trials", type=int, default=12, help="for each kind of noise")
     parser.add_argument("--record", type=float, default=360, help="seconds of each kind of noise")
     parser.add_argument(
         "--keep", type=Path, help="a folder to keep the noise in, and reuse it from"

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sysconfig
 import time
+import uuid
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,12 @@ from pathlib import Path
 import peers
 import suite
 from figures import mean_seconds
+from tape import PEER_SECONDS
 
 from abreast.verdicts.table import CANDIDATE, SIDES
 
 _ABREAST = Path(sysconfig.get_path("scripts"), "abreast")
-_PEER_SECONDS = 0.01
-_COMPARE_PY_REPETITIONS = 9
+_COMPARE_PY_SECONDS, _COMPARE_PY_REPETITIONS = 0.01, 9
 _CONFIG = {
     "source": "source",
     "candidate": {"patch": "change.patch"},
@@ -32,6 +33,7 @@ _CONFIG = {
 
 @dataclass(frozen=True)
 class Report:
+    planted: dict[str, int]
     seconds: float
     verdicts: dict[str, str]
 
@@ -40,28 +42,29 @@ def trial(
     folder: Path,
     programs: dict[str, Path],
     benchstat: peers.Benchstat,
-    level: float,
+    levels: dict[str, float],
     planted: dict[str, int],
 ) -> dict[str, Report]:
     """By tool. benchstat gets as much measuring time as Abreast took."""
-    ours = _abreast(folder, planted)
+    ours = abreast(folder, planted)
     planted_file = programs[CANDIDATE].with_name("planted")
     planted_file.write_text(suite.planted(planted))
     try:
-        return {
-            "Abreast": ours,
-            "benchstat": _benchstat(programs, benchstat, level, ours.seconds),
-            "compare.py": _compare_py(programs),
+        theirs = {
+            way: _benchstat(programs, benchstat, length, levels[way], ours.seconds)
+            for way, length in PEER_SECONDS.items()
         }
+        theirs["compare.py"] = _compare_py(programs)
+        return {"Abreast": ours} | {tool: Report(planted, *one) for tool, one in theirs.items()}
     finally:
         planted_file.unlink()
 
 
-def _abreast(folder: Path, planted: dict[str, int]) -> Report:
+def abreast(folder: Path, planted: dict[str, int]) -> Report:
     (folder / "source").mkdir(exist_ok=True)
     shutil.copy(suite.SOURCE, folder / "source")
-    # Never empty, so that even identical sides are built apart.
-    lines = suite.planted({"startup": 0, **planted}).splitlines(keepends=True)
+    # A file that is new each time, so that even identical sides are built apart, and anew.
+    lines = suite.planted({uuid.uuid4().hex: 0, **planted}).splitlines(keepends=True)
     patch = difflib.unified_diff([], lines, "/dev/null", "b/planted")
     (folder / "change.patch").write_text("".join(patch))
     (folder / "live.yaml").write_text(json.dumps(_CONFIG))
@@ -74,30 +77,34 @@ def _abreast(folder: Path, planted: dict[str, int]) -> Report:
     first, *_, last = (launch for record in records for launch in record.get("launches", []))
     # By the clock, so with all that Abreast does between launches.
     seconds = last["started"] + last["seconds"] - first["started"]
-    return Report(seconds, {case["case"]: case["verdict"] for case in comparison["cases"]})
+    return Report(planted, seconds, {case["case"]: case["verdict"] for case in comparison["cases"]})
 
 
 def _benchstat(
-    programs: dict[str, Path], benchstat: peers.Benchstat, level: float, seconds: float
-) -> Report:
+    programs: dict[str, Path],
+    benchstat: peers.Benchstat,
+    length: float,
+    level: float,
+    seconds: float,
+) -> tuple[float, dict[str, str]]:
     times: dict[str, tuple[list[float], ...]] = {case: ([], []) for case in suite.MIXED}
     started = time.monotonic()
     while time.monotonic() - started < seconds:
         for index, side in enumerate(SIDES):
-            for entry in suite.launch_plainly(programs[side], _PEER_SECONDS)[1]["benchmarks"]:
+            for entry in suite.launch_plainly(programs[side], length)[1]["benchmarks"]:
                 times[entry["name"]][index].append(entry["real_time"] * 1e-9)
     took = time.monotonic() - started
     found = benchstat.compare((baseline, candidate) for baseline, candidate in times.values())
-    return Report(took, _verdicts(dict(zip(times, found, strict=True)), level))
+    return took, _verdicts(dict(zip(times, found, strict=True)), level)
 
 
-def _compare_py(programs: dict[str, Path]) -> Report:
+def _compare_py(programs: dict[str, Path]) -> tuple[float, dict[str, str]]:
     (first, baseline), (second, candidate) = (
-        suite.launch_plainly(programs[side], _PEER_SECONDS, _COMPARE_PY_REPETITIONS)
+        suite.launch_plainly(programs[side], _COMPARE_PY_SECONDS, _COMPARE_PY_REPETITIONS)
         for side in SIDES
     )
     found = peers.compare_py(baseline, candidate)
-    return Report(first + second, _verdicts(found, peers.COMPARE_PY_LEVEL))
+    return first + second, _verdicts(found, peers.COMPARE_PY_LEVEL)
 
 
 def _verdicts(found: dict[str, tuple[float, bool]], level: float) -> dict[str, str]:
@@ -107,11 +114,12 @@ def _verdicts(found: dict[str, tuple[float, bool]], level: float) -> dict[str, s
     }
 
 
-def tally(reports: list[Report], plans: list[dict[str, int]]) -> list[str]:
+def tally(reports: list[Report]) -> list[str]:
     """False reports, false alarms beside planted changes, detections by size, and time."""
     false_reports, beside = [], []
     detections: defaultdict[int, list[bool]] = defaultdict(list)
-    for report, plan in zip(reports, plans, strict=True):
+    for report in reports:
+        plan = report.planted
         alarms = [
             v in ("regressed", "improved") for c, v in report.verdicts.items() if c not in plan
         ]

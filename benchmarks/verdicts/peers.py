@@ -19,6 +19,7 @@ _BENCHSTAT = "golang.org/x/perf/cmd/benchstat@v0.0.0-20260929162123-406019bb8b68
 COMPARE_PY = Path(os.environ.get("COMPARE_PY", "/usr/share/benchmark/compare.py"))
 COMPARE_PY_LEVEL = 0.05
 _FEWEST_LAUNCHES, _MOST_LAUNCHES = 4, 2000
+_TUNING_ROUNDS = 3
 
 Samples = tuple[Sequence[float], Sequence[float]]
 """The baseline's launches and the candidate's."""
@@ -73,12 +74,15 @@ class Benchstat:
                 guess,
             )
 
-        # Each depends on the other, but the level only weakly on the launches.
-        rough = launches_for(0.002, 16)
-        level, least = level_for(rough)
-        launches = launches_for(level, rough)
-        if launches != rough:
-            _, least = level_for(launches)
+        # Each depends on the other. After the first round, the level can only fall.
+        launches = launches_for(0.002, 16)
+        level, least = level_for(launches)
+        for _ in range(_TUNING_ROUNDS):
+            launches = launches_for(level, launches)
+            kept, least = level_for(launches)
+            if kept >= level:
+                break
+            level = kept
         detections = self.detections(reel, kinds, launches, level, 0.05, trials)
         return Tuned(launches, level, sum(p <= level for p in least), detections)
 

@@ -23,7 +23,7 @@ from abreast.measuring.task import MeasureTask, Subject
 from abreast.planning.rules import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD
 from abreast.verdicts.evidence import REPORT_ALPHA, Rule
 from abreast.verdicts.judgement import Judgement, judge
-from abreast.verdicts.table import CANDIDATE, SIDES, TIME, Reading, Row
+from abreast.verdicts.table import CANDIDATE, CPU_TIME, SIDES, TIME, Reading, Row
 
 _BUDGET = 600
 _LISTINGS = 4
@@ -36,6 +36,8 @@ class Scenario:
     """Planted in one case, which goes round from trial to trial."""
     share: float = 1
     """Of the candidate's launches that have the change."""
+    shows_from: float = 0
+    """The launch length below which the change does not show, like a rare stall."""
     startup: float = 0
     """Added to each launch."""
     copies: int = 1
@@ -99,7 +101,7 @@ class _TapeStage:
         self._played = {way: [0] * scenario.copies for way in PACES}
 
     def watch(self, row: Row) -> None:
-        if row.reading.case == self._planted:
+        if row.reading.case == self._planted and row.reading.metric == TIME:
             self.last_planted = self.clock
             self.planted_launches += row.side == CANDIDATE
 
@@ -108,7 +110,11 @@ class _TapeStage:
         pace, cases = orders[0].pace, orders[0].cases or {}
         long = PACES["long"].case_seconds
         way = (
-            "long" if pace.case_seconds >= long else "repeated" if pace.repetitions > 1 else "short"
+            "long"
+            if pace.case_seconds >= long
+            else "repeated"
+            if pace.repetitions > PACES["short"].repetitions
+            else "short"
         )
         # A length that the tape lacks is made of several shorter launches.
         stretch = round(pace.case_seconds / PACES[way].case_seconds)
@@ -122,10 +128,11 @@ class _TapeStage:
             )
             for case in cases:
                 takes = [pair[half] for pair in pairs[_copy(case)]]
-                times, cost = _repeated(takes, case.partition("/")[0], pace.repetitions, stretch)
-                factor = self._factor(case, order.side)
-                values[case] = " ".join([f"{time * factor:.6e}" for time in times])
-                seconds += cost
+                kind, factor = case.partition("/")[0], self._factor(case, order)
+                series = [[t.values[kind] for t in takes], [t.cpu_times[kind] for t in takes]]
+                times = [_repeated(one, pace.repetitions, stretch) for one in series]
+                values[case] = " ".join([f"{t * factor:.6e}" for one in times for t in one])
+                seconds += sum([sum(take.costs[kind][: pace.repetitions]) for take in takes])
             self.clock += seconds
             launches.append(Launch(order.side, list(cases), 0, seconds, values))
         return launches
@@ -135,8 +142,9 @@ class _TapeStage:
         self._played[way][copy] += count
         return [reel[(start + step) % len(reel)] for step in range(count)]
 
-    def _factor(self, case: str, side: str) -> float:
-        is_planted = case == self._planted and side == CANDIDATE
+    def _factor(self, case: str, order: Order) -> float:
+        is_planted = case == self._planted and order.side == CANDIDATE
+        is_planted &= order.pace.case_seconds >= self._scenario.shows_from
         is_hit = is_planted and self._chance.random() < self._scenario.share
         return 1 + self._scenario.change * is_hit
 
@@ -145,25 +153,23 @@ def _copy(case: str) -> int:
     return int(case.partition("/")[2])
 
 
-def _repeated(
-    takes: list[Take], kind: str, repetitions: int, stretch: int
-) -> tuple[list[float], float]:
-    """The time of each repetition, and the cost of all."""
-    if len(takes) == 1:
-        return takes[0].values[kind][:repetitions], sum(takes[0].costs[kind][:repetitions])
-    count = repetitions * stretch
-    values = [value for take in takes for value in take.values[kind][:repetitions]]
-    means = [statistics.fmean(values[at : at + stretch]) for at in range(0, count, stretch)]
-    return means, sum(cost for take in takes for cost in take.costs[kind][:repetitions])
+def _repeated(takes: list[list[float]], repetitions: int, stretch: int) -> list[float]:
+    """The time of each repetition."""
+    if stretch == 1 == len(takes):
+        return takes[0][:repetitions]
+    times = [time for take in takes for time in take[:repetitions]]
+    return [statistics.fmean(times[at : at + stretch]) for at in range(0, len(times), stretch)]
 
 
 class _TapeHarness(GoogleBenchmark):
     name = "tape"
 
     def readings(self, output: Output) -> Iterator[Reading]:
-        for case, times in output.items():
-            for time in times.split():
-                yield Reading(case, TIME, "s", float(time), "lower")
+        for case, text in output.items():
+            times = text.split()
+            for index, time in enumerate(times):
+                metric = TIME if 2 * index < len(times) else CPU_TIME
+                yield Reading(case, metric, "s", float(time), "lower")
 
 
 HARNESSES[_TapeHarness.name] = _TapeHarness()

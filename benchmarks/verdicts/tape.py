@@ -19,17 +19,10 @@ from abreast.measuring.launcher import Launcher, Order
 from abreast.measuring.stage import LiveStage
 from abreast.verdicts.table import SIDES, Pace
 
-PACES = {"short": Pace(0.001), "repeated": Pace(0.001, 7), "long": Pace(0.016)}
+PACES = {"short": Pace(0.001, 2), "repeated": Pace(0.001, 15), "long": Pace(0.016)}
 PEER_SECONDS = {"benchstat": 0.01, "benchstat, 1 ms": 0.001}
-_CYCLE: tuple[str, ...] = (
-    "short",
-    "benchstat, 1 ms",
-    "short",
-    "benchstat, 1 ms",
-    "repeated",
-    "benchstat",
-) * 3
-_CYCLE += ("long",)
+_HALF_CYCLE = ("short", "benchstat, 1 ms", "short", "benchstat, 1 ms", "benchstat")
+_CYCLE = (*_HALF_CYCLE, "repeated", *_HALF_CYCLE, "long")
 
 
 class Take(NamedTuple):
@@ -38,6 +31,7 @@ class Take(NamedTuple):
     startup: float
     values: dict[str, list[float]]
     """By case: each repetition's time for an iteration."""
+    cpu_times: dict[str, list[float]]
     costs: dict[str, list[float]]
     """By case: each repetition's part of the launch, in seconds."""
 
@@ -76,13 +70,15 @@ def record(programs: dict[str, Path], seconds: float) -> Tape:
 
 
 def _take(seconds: float, output: Any) -> Take:
-    values, costs, clock = defaultdict(list), defaultdict(list), 0.0
+    values, cpu_times, costs = defaultdict(list), defaultdict(list), defaultdict(list)
+    clock = 0.0
     for entry in output["benchmarks"]:
         if entry["run_type"] == "iteration":
             values[entry["name"]].append(entry["real_time"] * 1e-9)
+            cpu_times[entry["name"]].append(entry["cpu_time"] * 1e-9)
             costs[entry["name"]].append(entry["clock"] - clock)
             clock = entry["clock"]
-    return Take(seconds - clock, dict(values), dict(costs))
+    return Take(seconds - clock, dict(values), dict(cpu_times), dict(costs))
 
 
 def save(tape: Tape, path: Path) -> None:
@@ -114,6 +110,10 @@ def with_two_modes(tape: Tape, chance: random.Random) -> Tape:
 def _slowed(tape: Tape, slowdown: Callable[[], float]) -> Tape:
     def slowed(take: Take) -> Take:
         factor = slowdown()
-        return take._replace(values={c: [v * factor for v in vs] for c, vs in take.values.items()})
+        values, cpu_times = (
+            {case: [time * factor for time in times] for case, times in by_case.items()}
+            for by_case in (take.values, take.cpu_times)
+        )
+        return take._replace(values=values, cpu_times=cpu_times)
 
     return {way: [(slowed(a), slowed(b)) for a, b in reel] for way, reel in tape.items()}

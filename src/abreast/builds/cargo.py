@@ -2,6 +2,9 @@
 
 import json
 import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,7 @@ from abreast.config.model import Cargo
 from abreast.machines import tools
 
 _MESSAGES = "cargo-messages.jsonl"
+_ALIGNMENT = Path(__file__).with_name("align-rustc")
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,7 @@ class CargoBuild(BuildSystem):
         return [context.environment.get("RUSTC", "rustc"), *C_COMPILERS]
 
     def outside_files(self, context: Context) -> list[Path]:
-        home = Path(context.environment.get("CARGO_HOME") or Path.home() / ".cargo")
-        return [path for path in [home / "config.toml"] if path.is_file()]
+        return [path for path in [_home(context.environment) / "config.toml"] if path.is_file()]
 
     def build(self, context: Context) -> list[Step]:
         settings, text = self.settings, context.scope.text
@@ -34,7 +37,18 @@ class CargoBuild(BuildSystem):
         argv += [] if settings.default_features else ["--no-default-features"]
         argv += [f"--bench={text(bench)}" for bench in settings.benches]
         folder = context.folders.source / text(settings.folder)
-        return [Step(argv, folder, stdout=context.folders.root / _MESSAGES)]
+        wrappers = {
+            "RUSTC_WRAPPER": str(_ALIGNMENT),
+            "ABREAST_RUSTC_WRAPPER": _own_wrapper(folder, context.environment),
+        }
+        return [
+            Step(
+                argv,
+                folder,
+                wrappers if settings.align else {},
+                stdout=context.folders.root / _MESSAGES,
+            )
+        ]
 
     def programs(self, context: Context) -> dict[str, Program]:
         lines = (context.folders.root / _MESSAGES).read_bytes().splitlines()
@@ -55,6 +69,24 @@ class CargoBuild(BuildSystem):
             )
             for name, bench in zip(names, benches, strict=True)
         }
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
+
+
+def _own_wrapper(folder: Path, env: Mapping[str, str]) -> str:
+    """The wrapper that cargo would use, such as sccache."""
+    for name in ("RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"):
+        if name in env:
+            return env[name]
+    for place in (*(parent / ".cargo" for parent in (folder, *folder.parents)), _home(env)):
+        for file in (place / "config", place / "config.toml"):
+            # Cargo itself reports a file that cannot be read.
+            with suppress(OSError, ValueError, KeyError, TypeError), file.open("rb") as content:
+                wrapper = tomllib.load(content)["build"]["rustc-wrapper"]
+                return str(place.parent / wrapper if "/" in wrapper else wrapper)
+    return ""
 
 
 def _package(artifact: dict[str, Any]) -> Path:

@@ -8,6 +8,7 @@ from abreast.builds.system import C_COMPILERS, BuildSystem, Context, Step
 from abreast.config.model import CMake
 from abreast.machines import tools
 
+_ALIGNMENT = Path(__file__).resolve().with_name("align.cmake")
 _COMPILER_VARIABLES = ("CC", "CXX", "FC", "CUDACXX", "HIPCXX")
 _ARCHITECTURE_OPTIONS = {"cuda": "CMAKE_CUDA_ARCHITECTURES", "rocm": "CMAKE_HIP_ARCHITECTURES"}
 
@@ -39,9 +40,8 @@ class CMakeBuild(BuildSystem):
 
     def outside_files(self, context: Context) -> list[Path]:
         toolchain = context.environment.get("CMAKE_TOOLCHAIN_FILE", "")
-        return tools.named_programs(
-            [toolchain, *self._options(context).values()], context.environment
-        )
+        values = (value for value in self._options(context).values() if value != str(_ALIGNMENT))
+        return tools.named_programs([toolchain, *values], context.environment)
 
     def configure(self, context: Context) -> list[Step]:
         folders, env = context.folders, context.environment
@@ -70,6 +70,8 @@ class CMakeBuild(BuildSystem):
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_INSTALL_PREFIX": str(context.folders.install),
         }
+        if self.settings.align:
+            options["CMAKE_PROJECT_INCLUDE"] = str(_ALIGNMENT)
         if context.gpu_api in _ARCHITECTURE_OPTIONS and "arch" in context.scope.names:
             options[_ARCHITECTURE_OPTIONS[context.gpu_api]] = context.scope.names["arch"]
         for name, value in self.settings.options.items():

@@ -38,6 +38,10 @@ def recipe_key(recipe: Build, platform: ResolvedPlatform, scope: Scope) -> str:
     system.configure(context), system.build(context)  # Finds bad placeholders before any job.
     # The recipe, not its commands: those change with Abreast, which must discard no build.
     settings = recipe.model_dump(mode="json", exclude_defaults=True)
+    for name, section in {"cmake": recipe.cmake, "cargo": recipe.cargo}.items():
+        # Stored keys mark the aligned builds, not the others.
+        if section and settings[name].pop("align", True):
+            settings[name]["align"] = True
     used = set(re.findall(r"\$\{?([\w.]+)", str(settings)))
     named = {*used, *recipe.env, *platform.settings.env}
     # What the config spells out counts even if it looks volatile or secret.

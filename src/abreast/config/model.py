@@ -71,6 +71,7 @@ class CMake(Section):
     targets: Words = Field(default=[])
     folder: str = "."
     install: bool = False
+    align: bool = True
 
 
 class Cargo(Section):
@@ -79,6 +80,7 @@ class Cargo(Section):
     package: str | None = None
     benches: Words = Field(default=[])
     folder: str = "."
+    align: bool = True
 
 
 class Build(Section):

@@ -18,7 +18,7 @@ from abreast.harnesses.harness import (
     text,
 )
 from abreast.harnesses.units import base_unit
-from abreast.verdicts.table import HEADLINES, TIME, Reading
+from abreast.verdicts.table import CPU_TIME, HEADLINES, TIME, Reading
 
 Entry = dict[str, Any]
 
@@ -92,7 +92,7 @@ def _readings(case: str, entry: Entry) -> Iterator[Reading]:
     if unit.metric != TIME:
         raise ValueError(f"{case} has the time unit '{unit.name}'")
     yield measured(case, TIME, "s", float(entry["real_time"]) * unit.factor, "lower")
-    yield measured(case, "cpu_time", "s", float(entry["cpu_time"]) * unit.factor, "lower")
+    yield measured(case, CPU_TIME, "s", float(entry["cpu_time"]) * unit.factor, "lower")
     for key, value in entry.items():
         if key not in _NOT_COUNTERS and type(value) in (int, float):
             metric = f"counter {key}" if key in HEADLINES else text(key)

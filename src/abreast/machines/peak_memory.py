@@ -1,25 +1,29 @@
 """A script: runs a command, and writes the most memory that any one of its processes held.
 
-Linux counts a parent's memory into its child's peak, so the parent must be small. This one is a
-bare Python that imports nothing it can do without.
+Linux counts a parent's memory into its child's peak. So a small shell starts the command and
+leaves, and this process adopts the orphan.
 """
 
+import ctypes
 import os
 import signal
 import sys
 
+_PR_SET_CHILD_SUBREAPER = 36
+_START = 'report=$1; shift; "$@" & echo $! >"$report"'
+
 if __name__ == "__main__":
     report, *argv = sys.argv[1:]
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
-    if (child := os.fork()) == 0:
-        try:
-            os.execvp(argv[0], argv)
-        except OSError as error:
-            sys.exit(f"could not start: {error.strerror}: {argv[0]}")
-    _, status, usage = os.wait4(child, 0)
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    os.write(os.open(report, os.O_WRONLY), b"%d" % (usage.ru_maxrss * bytes_per_unit))
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
+    shell_argv = ["sh", "-c", _START, "sh", report, *argv]
+    os.waitpid(os.posix_spawn("/bin/sh", shell_argv, os.environ, setsigdef=ignored_by_python), 0)
+    with open(report, "r+") as file:  # noqa: PTH123 (pathlib is slow to import)
+        orphan = int(file.read())
+        file.seek(0)
+        file.truncate()
+        _, status, usage = os.wait4(orphan, 0)
+        file.write(str(usage.ru_maxrss * 1024))
     if os.WIFSIGNALED(status):
         os.kill(os.getpid(), os.WTERMSIG(status))
     sys.exit(os.waitstatus_to_exitcode(status))

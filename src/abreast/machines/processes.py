@@ -150,7 +150,8 @@ def _wait(process: subprocess.Popen[bytes], seat: Seat) -> tuple[int, bool]:
         return process.wait(), True
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
     alone, before = seating.lone_thread_seconds(process.pid, seat), _children_seconds()
-    return process.wait(), _children_seconds() - before > alone
+    status = process.wait()
+    return status, _children_seconds() - before > alone or _kill_group(process.pid)
 
 
 def _children_seconds() -> float:
@@ -164,9 +165,12 @@ def _describe(status: int) -> str | None:
     return f"exited with status {status}" if status else None
 
 
-def _kill_group(group: int) -> None:
+def _kill_group(group: int) -> bool:
+    """Tells whether any process was left in it."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
+        return True
+    return False
 
 
 def _kill_orphans() -> None:

@@ -2,14 +2,16 @@
 
 import ctypes
 import os
+import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 _ADDR_NO_RANDOMIZE = 0x0040000
 _QUERY = 0xFFFFFFFF
+_LEAST_STACK_ROOM = 128 * 2**20
 _LEAST_THREAD_SECONDS = 0.0005
 _libc = ctypes.CDLL(None) if sys.platform == "linux" else None
 
@@ -19,19 +21,25 @@ class Seat:
     core: int | None = None
     """None for all that this process may use."""
     fixed_addresses: bool = False
+    library_pages: int | None = None
+    """With fixed addresses: how far down to move libraries and large allocations."""
 
     @contextmanager
     def addresses(self) -> Iterator[None]:
         """For the processes that this thread starts meanwhile."""
-        # A container may forbid it, and the launch is then merely noisier.
-        if not (_libc and self.fixed_addresses) or (before := _libc.personality(_QUERY)) < 0:
+        with ExitStack() as undo:
+            # A container may forbid it, and the launch is then merely noisier.
+            if _libc and self.fixed_addresses and (before := _libc.personality(_QUERY)) >= 0:
+                _libc.personality(before | _ADDR_NO_RANDOMIZE)
+                undo.callback(_libc.personality, before)
+            soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+            if self.library_pages is not None and soft != resource.RLIM_INFINITY:
+                # They lie just below the room that is kept for the stack.
+                limit = max(soft, _LEAST_STACK_ROOM) + self.library_pages * resource.getpagesize()
+                with suppress(ValueError):
+                    resource.setrlimit(resource.RLIMIT_STACK, (limit, hard))
+                    undo.callback(resource.setrlimit, resource.RLIMIT_STACK, (soft, hard))
             yield
-            return
-        _libc.personality(before | _ADDR_NO_RANDOMIZE)
-        try:
-            yield
-        finally:
-            _libc.personality(before)
 
     def pin(self, started: int) -> None:
         """After the start: to hand a core down, this process would have to queue for it too."""

@@ -7,11 +7,13 @@ each learns its own cost.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from abreast.measuring.series import Series
+from abreast.verdicts import steadiness
 from abreast.verdicts.sample import quartiles
 from abreast.verdicts.table import PEAK_MEMORY, TIME, Pace
 from abreast.verdicts.track import Track, Wish
@@ -22,9 +24,9 @@ _LONGEST_FILTER = 20_000
 _SHORTENINGS = (16, 8, 4)
 _LEAST_ITERATIONS = 3
 _NEGLIGIBLE_SHARE = 1 / 32
-_MOST_REPETITIONS = 7
-_REPETITIONS_AGAINST_SCATTER = 5
-_PAIRS_BETWEEN_TRIALS = 24
+_MOST_TRIES = 3
+_SHORT_REPETITIONS, _REPETITIONS_AGAINST_SCATTER, _MOST_REPETITIONS = 2, 5, 15
+_PAIRS_PER_REPETITION = 256
 # The start-ups' worth of time that repetitions may fill. A case that outlives its block is noisy.
 _FILL_IN_BLOCK, _FILL_WHEN_NOISY = 0.5, 2
 
@@ -41,21 +43,27 @@ class _Need(NamedTuple):
     """Cases with equal needs can share a launch."""
 
     wish: Wish
-    scatters: bool
+    repetitions: int
 
 
 class Batcher:
     def __init__(self, series: Series, long_seconds: float) -> None:
-        """`long_seconds` is the length of a warm-up; 0 if the program sets its own."""
+        """`long_seconds` is the length of a long launch; 0 if the program sets its own."""
         self._series, self._costs = series, series.costs
         self._long_seconds = long_seconds
+        self._tries: Counter[str] = Counter()
+        """By case: the batches made for its first pair."""
         # Peak memory is known only of a whole launch.
         self.most_cases = 1 if PEAK_MEMORY in series.task.rules else _MOST_CASES
 
     def warm_ups(self, cases: list[str]) -> Iterator[Batch]:
-        done = 0
-        while batch := self._first(cases[done:], self._long_seconds):
-            yield Batch(batch, Pace(self._long_seconds))
+        done, seconds = 0, self._long_seconds
+        if seconds and self._costs.startup * _NEGLIGIBLE_SHARE >= seconds:
+            # Beside so slow a start, a longer look costs little.
+            share = self._costs.startup / max(1, min(len(self._series.selected), self.most_cases))
+            seconds = max(seconds, steadiness.rounded_up(share / 2))
+        while batch := self._first(cases[done:], seconds):
+            yield Batch(batch, Pace(seconds))
             done += len(batch)
 
     def until_settled(self) -> Iterator[Batch]:
@@ -72,13 +80,20 @@ class Batcher:
         """The cases that may be launched, those that had least time first."""
         tracks = self._series.open_tracks
         # Every case gets one pair whatever it costs, so that there is an estimate to show.
-        unpaired = {case: track for case, track in tracks.items() if not track.evidence}
-        wishes = {case: self._wish(case, track) for case, track in (unpaired or tracks).items()}
+        paired = {case: track for case, track in tracks.items() if track.evidence}
+        unpaired = {
+            case: track
+            for case, track in tracks.items()
+            if case not in paired and self._tries[case] < _MOST_TRIES
+        }
+        wishes = {case: self._wish(case, track) for case, track in (unpaired or paired).items()}
         prices = {case: self._costs.pair(case, w.case_seconds or 0) for case, w in wishes.items()}
         most = math.inf if unpaired else self._left
         queue = [case for case in wishes if prices[case] <= most]
         queue.sort(key=lambda case: self._costs.spent[case] + prices[case])
-        return {case: _Need(wishes[case], self._scatters(case, wishes[case])) for case in queue}
+        return {
+            case: _Need(wishes[case], self._least_repetitions(case, wishes[case])) for case in queue
+        }
 
     def _batch(self, needs: dict[str, _Need]) -> Batch | None:
         first, need = next(iter(needs.items()))
@@ -88,12 +103,13 @@ class Batcher:
         if self._costs.pair(first, seconds) > most:
             return None
         cases = self._first((case for case in needs if needs[case] == need), seconds, most)
-        least = _REPETITIONS_AGAINST_SCATTER if need.scatters else 1
-        pace = Pace(seconds, max(least, self._cheap_repetitions(cases, need.wish)), any(block))
+        self._tries.update(cases if is_unpaired else ())
+        repetitions = max(need.repetitions, self._cheap_repetitions(cases, need.wish))
+        pace = Pace(seconds, repetitions, any(block))
         if not pace.shuffled:
             return Batch(cases, pace)
         price = self._series.cost(self._costs.pair(case, seconds) for case in cases)
-        if is_unpaired and price * max(block) > self._left:
+        if is_unpaired and price * repetitions * max(block) > self._left:
             return Batch(cases, Pace(seconds))
         return Batch(cases, pace, block)
 
@@ -105,7 +121,9 @@ class Batcher:
         wish = track.wish
         if wish.case_seconds is not None:
             return wish
-        return wish._replace(case_seconds=self._first_length(case))
+        # A counter may be missing from short launches.
+        seconds = self._long_seconds if self._tries[case] else self._first_length(case)
+        return wish._replace(case_seconds=seconds)
 
     def _first_length(self, case: str) -> float:
         """The shortest that holds a few iterations, unless shortening saves next to nothing."""
@@ -117,16 +135,18 @@ class Batcher:
         lengths = (long / divisor for divisor in _SHORTENINGS)
         return next((one for one in lengths if one >= _LEAST_ITERATIONS * iteration), long)
 
-    def _scatters(self, case: str, wish: Wish) -> bool:
-        """Its noise lies within launches, where repeating helps; or it is time to find out."""
+    def _least_repetitions(self, case: str, wish: Wish) -> int:
+        if wish.is_check or not 0 < (wish.case_seconds or 0) < self._long_seconds:
+            return 1
         evidence = self._series.open_tracks[case].evidence
-        is_short = 0 < (wish.case_seconds or 0) < self._long_seconds
-        if not (is_short and evidence) or any(wish.block):
-            return False
-        if case not in self._costs.scatter or len(evidence.sample) % _PAIRS_BETWEEN_TRIALS == 0:
-            return True
+        if not evidence or any(wish.block):
+            return _SHORT_REPETITIONS
+        # More of them help where the noise lies within launches, not between them.
         low, high = quartiles(evidence.sample.changes)
-        return self._costs.scatter[case] > max(high - low, evidence.rule.resolution)
+        scatters = self._costs.scatter.get(case, 0) > max(high - low, evidence.rule.resolution)
+        least = _REPETITIONS_AGAINST_SCATTER if scatters else _SHORT_REPETITIONS
+        # A case that drags on gets fewer and longer launches, which keeps its journal small.
+        return min(max(least, len(evidence.sample) // _PAIRS_PER_REPETITION), _MOST_REPETITIONS)
 
     def _cheap_repetitions(self, cases: list[str], wish: Wish) -> int:
         """As many as cost little beside the start-up."""

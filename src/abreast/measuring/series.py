@@ -177,24 +177,26 @@ class Series:
         # An interruption spoils one short repetition and spares the others. What the best of them
         # could hide shows in the long launches that they are checked against.
         takes_best = pace.repetitions > 1 and pace.case_seconds < self.jobs[-1].case_seconds
-        pairs, told = self._pair_numbers(record, launch, wanted), []
-        for reading in self._readings(launch, wanted, takes_best):
+        readings = list(self._readings(launch, wanted, takes_best))
+        headlines = [reading for reading in readings if reading.metric in HEADLINES]
+        pairs = self._pair_numbers(record, launch, headlines)
+        for reading in headlines if takes_best else []:
+            self.costs.learn_scatter(reading.case, reading.scatter)
+        for reading in readings:
             if reading.status == "failed":
                 self._logs[launch.side, reading.note] = launch.log
-            if reading.metric in HEADLINES:
-                told.append(reading.case)
-                if takes_best:
-                    self.costs.learn_scatter(reading.case, reading.scatter)
             pair = pairs.get(reading.case)
             self._emit(Row(self._job, self._launch, pair, launch.side, reading, pace))
-        return told
+        return [reading.case for reading in headlines]
 
-    def _pair_numbers(self, record: Round, launch: Launch, cases: list[str]) -> dict[str, int]:
+    def _pair_numbers(
+        self, record: Round, launch: Launch, headlines: list[Reading]
+    ) -> dict[str, int]:
         """In a shuffled block, a side's nth launch of a case is paired with the other side's."""
         if record.warm_up or not record.shuffled:
-            return {} if record.warm_up else dict.fromkeys(cases, self._pair)
+            return {} if record.warm_up else {reading.case: self._pair for reading in headlines}
         numbers, new = {}, self._pair + 1
-        for case in cases:
+        for case in (reading.case for reading in headlines if reading.status == "ok"):
             waiting = self._unpaired[case, record.case_seconds]
             if waiting and waiting[0][0] != launch.side:
                 numbers[case] = waiting.popleft()[1]

@@ -12,6 +12,7 @@ from abreast.measuring.launcher import Launcher, Order
 from abreast.measuring.placement import Placement, own_binaries
 
 _PAGE_BYTES = 4096
+_MOST_PAGES = 2**14
 
 
 class Stage(Protocol):
@@ -44,7 +45,14 @@ class LiveStage:
     def play(self, orders: Sequence[Order], *, one_core: bool) -> list[Launch]:
         # The side that is launched first is placed first, so one coin decides both.
         self._placement.renew(list(dict.fromkeys([*(o.side for o in orders), *self.sides])))
-        seat = Seat(seating.current_core() if one_core else None, fixed_addresses=True)
+        # The block compares each launch with all others, so there the system's own shuffle serves.
+        is_pair = not any(order.pace.shuffled for order in orders)
+        seat = Seat(
+            seating.current_core() if one_core else None,
+            fixed_addresses=is_pair,
+            # This raises the stack limit, from which threads would take the size of theirs.
+            library_pages=self._random.randrange(_MOST_PAGES) if is_pair and one_core else None,
+        )
         # Arguments and variables lie at the top of the stack, so their size decides its address.
         longest = max((self._launchers[o.side].stack_bytes(o) for o in orders), default=0)
         stack_bytes = longest + self._random.randrange(_PAGE_BYTES)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from abreast.verdicts import betting
-from abreast.verdicts.betting import Gambler
+from abreast.verdicts.betting import Gambler, Game
 from abreast.verdicts.sample import BLOCK_PAIRS, Pair, Sample, log_change, middle, relative_change
 
 REPORT_ALPHA = 0.05
@@ -12,7 +12,8 @@ REPORT_ALPHA = 0.05
 _BOUND_ALPHA = 0.025  # For each end of the 95% interval.
 _HINT_Z = 1.645  # A one-sided 5% level, uncorrected: a hint only delays `unchanged`.
 _RAREST_MODE = 1 / 16
-_LONE_LAUNCHES_TO_REOPEN = 3
+_PLAIN_MODE_LAUNCHES = 3
+_LEAST_GAP = 0.2
 _MOST_PAIRS = 10**6
 
 
@@ -47,11 +48,12 @@ class Evidence:
         self.changed: bool | None = None
         self._decided_at = 0
         self._next_look = BLOCK_PAIRS - 1
-        resolution = rule.resolution
-        self._for_change = {sign: Gambler(sample, resolution, sign, 0) for sign in (1, -1)}
+        resolution, game = rule.resolution, Game(sample, rule.resolution)
+        self._game = game
+        self._for_change = {sign: Gambler(game, sign, 0, for_change=True) for sign in (1, -1)}
         self._for_sameness = [
-            Gambler(sample, resolution, -1, math.log1p(resolution)),
-            Gambler(sample, resolution, 1, math.log(max(1 - resolution, 1e-300))),
+            Gambler(game, -1, math.log1p(resolution)),
+            Gambler(game, 1, math.log(max(1 - resolution, 1e-300))),
         ]
 
     def add(self, pair: Pair) -> None:
@@ -60,7 +62,7 @@ class Evidence:
         if count < self._next_look or self.changed:
             return
         # A case that cannot be dropped goes on getting pairs, and they may yet show a mode.
-        if self.changed is False and abs(self._lone(self.sample)) < _LONE_LAUNCHES_TO_REOPEN:
+        if self.changed is False and abs(self._lone(self.sample)) < _PLAIN_MODE_LAUNCHES:
             self._next_look = count + count // 4
             return
         # Looks thin out, so that their cost stays in proportion to the pairs.
@@ -77,14 +79,15 @@ class Evidence:
                 changed = latest
         step, lone = self._step(sample), 0
         if not (step or self._is_notable(middle(sample.changes))):
-            lone = self._lone(sample) if len(sample) >= BLOCK_PAIRS else 0
+            lone = self._lone(sample)
+            lone = lone if changed or abs(lone) >= _PLAIN_MODE_LAUNCHES else 0
         if step or lone:
             baseline, candidate = sample.means()
             change = relative_change(baseline, candidate)
         else:
             baseline, candidate = map(middle, sample.sides())
             change = middle(sorted(relative_change(b, c) for b, c, _ in sample.pairs))
-        low, high = self._interval(sample, step, baseline, change)
+        low, high = self._interval(sample, math.inf if lone else step, baseline, change)
         if changed:  # The test of a change is the stricter one, so it bounds the interval too.
             low, high = (max(low, 0), high) if change > 0 else (low, min(high, 0))
         return Estimate(len(sample), baseline, candidate, change, low, high, changed, lone)
@@ -108,13 +111,12 @@ class Evidence:
     def _interval(
         self, sample: Sample, step: float, baseline: float, change: float
     ) -> tuple[float, float]:
-        bounds = (
-            betting.bound(sample, self.rule.resolution, s, _BOUND_ALPHA, step) for s in (1, -1)
-        )
+        game = Game(sample, self.rule.resolution)
+        bounds = (betting.bound(game, sign, _BOUND_ALPHA, step) for sign in (1, -1))
         low, high = (_relative(end, baseline) for end in bounds)
         if low == -1 < change:
             low = -math.inf
-        # Where only some launches changed, no one shift fits, and the ends can cross.
+        # Where launches changed unequally, no one shift fits, and the ends can cross.
         return min(low, high, change), max(low, high, change)
 
     def _decide(self) -> bool | None:
@@ -126,11 +128,22 @@ class Evidence:
         if not all(gambler.has_won(_BOUND_ALPHA, step) for gambler in self._for_sameness):
             return None
         if not step and self._lone(self.sample):
-            return self._is_proven(log_change(*self.sample.means())) or None
+            return self._is_mode_proven(centre) or None
         return False
 
-    def _is_proven(self, change: float) -> bool:
-        return self._for_change[_sign(change)].has_won(self.rule.alpha / 2)
+    def _is_proven(self, centre: float) -> bool:
+        if not self._for_change[_sign(centre)].has_won(self.rule.alpha / 2):
+            return False
+        # A chance split of noisy launches leaves hardly a gap. Such a block awaits more pairs.
+        across = self.sample.across_block
+        gap = min(abs(across[0]), abs(across[-1])) if across else math.inf
+        return len(self.sample) > BLOCK_PAIRS or gap >= _LEAST_GAP * abs(centre)
+
+    def _is_mode_proven(self, centre: float) -> bool:
+        """Beyond the median's own small shift. That is the stricter test, so the rates hold."""
+        sign = _sign(log_change(*self.sample.means()) - centre)
+        gambler = Gambler(self._game, sign, centre if sign * centre > 0 else 0, for_change=True)
+        return gambler.has_won(self.rule.alpha / 2)
 
     def _is_notable(self, change: float) -> bool:
         return abs(_relative(change)) > self.rule.threshold

@@ -75,6 +75,6 @@ def _remark(track: Track, estimate: Estimate) -> str:
     if lone := estimate.lone_launches:
         side, other = (CANDIDATE, BASELINE) if lone > 0 else (BASELINE, CANDIDATE)
         return f"some of the {side}'s launches lie apart from all of the {other}'s; means are shown"
-    if track.was_lengthened and track.case_seconds:
-        return f"short launches misled, so it was timed for {track.case_seconds * 1000:g} ms each"
+    if seconds := track.lengthened_to:
+        return f"short launches misled, so it was timed for {seconds * 1000:g} ms each"
     return ""

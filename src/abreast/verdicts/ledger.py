@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from abreast.errors import did_you_mean
 from abreast.verdicts.evidence import Rule
 from abreast.verdicts.judgement import Judgement, judge
-from abreast.verdicts.table import EVERY_CASE, HEADLINES, TIME, Row
+from abreast.verdicts.table import CPU_TIME, EVERY_CASE, HEADLINES, TIME, Row
 from abreast.verdicts.track import Track
 
 
@@ -49,6 +49,10 @@ class Case:
             track.add(row)
         else:
             self.problems[row.side] = _mismatch(row, kind.unit, kind.direction)
+
+    def add_witness(self, row: Row) -> None:
+        if TIME in self.tracks and row.reading.status == "ok":
+            self.tracks[TIME].add_witness(row)
 
     def judgements(self, general_failure: Row | None) -> list[Judgement]:
         found = [judge(track) for track in self.tracks.values()]
@@ -90,6 +94,8 @@ class Ledger:
         metric = TIME if row.reading.metric in HEADLINES else row.reading.metric
         self._metrics.add(metric)
         rule = self._rules.get(metric)
+        if metric == CPU_TIME and name in self.cases:
+            self.cases[name].add_witness(row)
         if rule is None and metric != TIME:
             return
         if name == EVERY_CASE and row.launch is None:

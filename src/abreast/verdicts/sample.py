@@ -46,8 +46,8 @@ class Sample:
         self.pairs: list[Pair] = []
         self.changes: list[float] = []
         """The log change of every pair, sorted."""
-        self.back_to_back: list[float] = []
-        """The log changes of the pairs outside the block, as they came."""
+        self.history: list[float] = []
+        """The same, as they came."""
         self.block: list[Pair] = []
         self.across_block: list[float] = []
         """Once the block is whole: from each of its baselines to each candidate, sorted."""
@@ -61,8 +61,8 @@ class Sample:
         change = log_change(pair.baseline, pair.candidate)
         self.pairs.append(pair)
         bisect.insort(self.changes, change)
+        self.history.append(change)
         if not pair.shuffled:
-            self.back_to_back.append(change)
             return
         self.block.append(pair)
         if len(self.block) == BLOCK_PAIRS:

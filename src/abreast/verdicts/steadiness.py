@@ -1,42 +1,70 @@
-"""Checks short launches against long ones, which see past cold caches and an idle clock."""
+"""Checks short launches against long ones, which see past cold caches and catch rare stalls."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
-from abreast.verdicts.sample import Pair, Sample, log_change, quartiles
+from abreast.verdicts.sample import Pair, log_change, middle, quartiles
 
-LONG_PAIRS_TO_REFUTE = 7
-"""One long pair that agrees confirms the short ones. It takes this many to overrule them."""
+_PAIRS_TO_REFUTE = 7
+_PAIRS_TO_CLEAR_STEADY, _PAIRS_TO_CLEAR_NOISY = 2, 3
 _COLD = math.log(1.1)
+_PLAIN_TO_SEE = math.log(1.5)
 _LONGEST_SECONDS = 1.024
 
 
-def standing_doubts(short: Sample, long: Sequence[Pair], resolution: float, worse: int) -> set[str]:
-    """The ways in which every long pair departs from the short ones.
+def holds(
+    short: Sequence[Pair], long: Sequence[Pair], resolution: float, worse: int
+) -> bool | None:
+    """Whether the long pairs bear the short ones out; None if it takes more of them to tell.
 
-    `worse` is 1 for a time and -1 for a rate. A long launch that is slower raises no doubt by
-    itself, since it is likelier to be interrupted.
+    `worse` is 1 for a time and -1 for a rate. That both sides are slower in a long launch raises no
+    doubt, since it is likelier to be interrupted.
     """
-    low, high = quartiles(short.changes)
+    changes = sorted(log_change(pair.baseline, pair.candidate) for pair in short)
+    centre, (low, high) = middle(changes), quartiles(changes)
+    is_plain = abs(centre) >= _PLAIN_TO_SEE
+    is_steady = is_plain or high - low <= resolution
     # A large change need only be of about the same size.
-    room = max(resolution / 2, min(abs(low), abs(high)) / 4 if low * high > 0 else 0)
-    baseline, candidate = (quartiles(values)[worse < 0] for values in short.sides())
-
-    def doubts(pair: Pair) -> set[str]:
+    room = max(resolution / 2, abs(centre) / 4)
+    warm = [quartiles(sorted(pair[side] for pair in short))[worse < 0] for side in (0, 1)]
+    to_clear = _PAIRS_TO_CLEAR_STEADY if is_steady else _PAIRS_TO_CLEAR_NOISY
+    doubts: Counter[object] = Counter()
+    for count, pair in enumerate(long, 1):
         change = log_change(pair.baseline, pair.candidate)
-        found = {
-            "the baseline is cold": worse * log_change(pair.baseline, baseline) > _COLD,
-            "the candidate is cold": worse * log_change(pair.candidate, candidate) > _COLD,
-            "the change is higher": change > high + room,
-            "the change is lower": change < low - room,
-        }
-        return {doubt for doubt, is_raised in found.items() if is_raised}
+        if abs(change - centre) > room:
+            doubts["higher" if change > centre else "lower"] += 1
+        for side in () if is_plain else (0, 1):
+            doubts[side, "cold"] += worse * log_change(pair[side], warm[side]) > _COLD
+        strongest = max(doubts.values(), default=0)
+        if count - strongest >= to_clear or (is_steady and not strongest):
+            return True
+        if strongest >= _PAIRS_TO_REFUTE:
+            return False
+    return None
 
-    return set.intersection(*map(doubts, long))
+
+def mostly_computes(wall: Sequence[Pair], cpu: Sequence[Pair]) -> bool:
+    """Otherwise, as with a GPU kernel, CPU time says nothing of the time that is judged."""
+    return (
+        bool(cpu) and 0.5 < min(p.baseline for p in cpu) / (min(p.baseline for p in wall) or 1) < 2
+    )
+
+
+def may_time_only_set_up(iteration_seconds: float, case_seconds: float, change: float) -> bool:
+    """A launch of one iteration may time nothing but a lazy set-up, and so hide a change.
+
+    Where one is plain to see all the same, it is not worth another costly launch.
+    """
+    return iteration_seconds > case_seconds / 2 and abs(change) < _PLAIN_TO_SEE
 
 
 def longer(case_seconds: float, iteration_seconds: float) -> float | None:
     """The launch length to check this one against: long enough to get past a first iteration."""
     least = max(8 * case_seconds, 1.5 * iteration_seconds)
-    # Powers of two, so that cases can share a launch.
-    return 2 ** math.ceil(math.log2(least * 1000)) / 1000 if least <= _LONGEST_SECONDS else None
+    return rounded_up(least) if least <= _LONGEST_SECONDS else None
+
+
+def rounded_up(seconds: float) -> float:
+    """To a power of two of milliseconds, so that cases can share a launch."""
+    return min(2.0 ** math.ceil(math.log2(seconds * 1000)) / 1000, _LONGEST_SECONDS)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 BASELINE, CANDIDATE = SIDES = ("baseline", "candidate")
 TIME, VALUE = HEADLINES = ("time", "value")
 """A case's headline: its time or, for a result that is not a time, its value."""
+CPU_TIME = "cpu_time"
 PEAK_MEMORY = "peak_memory"
 """The one metric that Abreast measures itself."""
 EVERY_CASE = "*"

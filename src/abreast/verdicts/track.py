@@ -1,20 +1,17 @@
-"""One metric of one case: pairs its readings, and picks the launch length whose pairs count."""
+"""One metric of one case: its evidence at each launch length, and the length that counts."""
 
-import math
-from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
 from abreast.verdicts import steadiness
 from abreast.verdicts.evidence import Evidence, Rule
-from abreast.verdicts.sample import BLOCK_PAIRS, Pair, middle
-from abreast.verdicts.table import BASELINE, SIDES, Reading, Row
+from abreast.verdicts.pairing import Pairing
+from abreast.verdicts.sample import BLOCK_PAIRS, middle
+from abreast.verdicts.table import SIDES, Reading, Row
 
 # Each launch length is a test of its own. The first gets this part of the error budget, the second
 # this part of the rest, and so on. It is small, so that under 1% of reports are false in practice.
 _SHARE_OF_ALPHA = 0.27
-_PAIRS_BEFORE_CHECK = 32
-_PLAIN_TO_SEE = math.log(1.5)
 
 
 class Wish(NamedTuple):
@@ -27,18 +24,20 @@ class Wish(NamedTuple):
     is_check: bool = False
 
 
+class _Standing(NamedTuple):
+    case_seconds: float | None
+    check_seconds: float | None = None
+    """The length of the launches that must yet bear the verdict out."""
+
+
 class Track:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.first: dict[str, Reading] = {}
         """By side."""
-        self.case_seconds: float | None = None
-        self.was_lengthened = False
+        self._pairing, self._witness = Pairing(), Pairing()
         self._evidence: dict[float, Evidence] = {}
-        self._warm_ups: defaultdict[float, list[Pair]] = defaultdict(list)
-        self._halves: dict[int, Row] = {}
-        self._check_seconds: float | None = None
-        self._is_checked = False
+        self._known_standing: _Standing | None = None
 
     @property
     def kind(self) -> Reading:
@@ -46,95 +45,90 @@ class Track:
 
     @property
     def evidence(self) -> Evidence | None:
-        return None if self.case_seconds is None else self._evidence[self.case_seconds]
+        seconds = self._standing.case_seconds
+        return None if seconds is None else self._evidence[seconds]
 
     @property
-    def awaits_check(self) -> bool:
-        return self._check_seconds is not None
+    def lengthened_to(self) -> float | None:
+        seconds = self._standing.case_seconds
+        return None if seconds == next(iter(self._evidence), None) else seconds
 
     @property
     def is_open(self) -> bool:
         evidence = self.evidence
-        is_settled = evidence and evidence.changed is not None and self._check_seconds is None
+        is_settled = evidence and evidence.changed is not None and not self._standing.check_seconds
         return not is_settled and len(self.first) == len(SIDES)
 
     @property
     def wish(self) -> Wish:
-        if self._check_seconds is not None:
-            return Wish(self._check_seconds, is_check=True)
-        evidence = self.evidence
-        lacking = BLOCK_PAIRS - (len(evidence.sample.block) if evidence else 0)
-        if lacking <= 0:
-            return Wish(self.case_seconds)
-        halves = [row for row in self._halves.values() if row.pace.shuffled]
-        sides = [row.side for row in halves]
-        return Wish(
-            halves[0].pace.case_seconds if halves else self.case_seconds,
-            tuple(max(0, lacking - sides.count(side)) for side in SIDES),
-        )
+        seconds, check_seconds = self._standing
+        if check_seconds:
+            return Wish(check_seconds, is_check=True)
+        done = 0 if seconds is None else len(self._evidence[seconds].sample.block)
+        if done >= BLOCK_PAIRS:
+            return Wish(seconds)
+        halves = [row for row in self._pairing.halves.values() if row.pace.shuffled]
+        if halves and seconds is None:
+            seconds = halves[-1].pace.case_seconds
+        sides = [row.side for row in halves if row.pace.case_seconds == seconds]
+        return Wish(seconds, tuple(max(0, BLOCK_PAIRS - done - sides.count(s)) for s in SIDES))
 
     def pairs_missing(self) -> int | None:
-        if self.awaits_check:
-            return 2
+        if self._standing.check_seconds:
+            return 3
         return self.evidence.pairs_missing() if self.evidence else BLOCK_PAIRS
 
     def add(self, row: Row) -> None:
         self.first.setdefault(row.side, row.reading)
-        key = -row.job if row.pair is None else row.pair
-        half = self._halves.pop(key, None)
-        if half is None or half.side == row.side or half.pace.case_seconds != row.pace.case_seconds:
-            self._halves[key] = row
+        if (pair := self._pairing.add(row)) is None:
             return
-        first, second = (half, row) if half.side == BASELINE else (row, half)
-        pair = Pair(first.reading.value or 0.0, second.reading.value or 0.0, row.pace.shuffled)
-        seconds = row.pace.case_seconds
+        self._known_standing = None
         if row.pair is None:
-            self._warm_ups[seconds].append(pair)
-        else:
-            if seconds not in self._evidence:
-                share = _SHARE_OF_ALPHA * (1 - _SHARE_OF_ALPHA) ** len(self._evidence)
-                self._evidence[seconds] = Evidence(
-                    replace(self.rule, alpha=self.rule.alpha * share)
-                )
-            self._evidence[seconds].add(pair)
-            if self.case_seconds is None:
-                self.case_seconds = seconds
-        if not self._is_checked:
-            self._check()
+            return
+        seconds = row.pace.case_seconds
+        if seconds not in self._evidence:
+            share = _SHARE_OF_ALPHA * (1 - _SHARE_OF_ALPHA) ** len(self._evidence)
+            self._evidence[seconds] = Evidence(replace(self.rule, alpha=self.rule.alpha * share))
+        self._evidence[seconds].add(pair)
 
-    def _check(self) -> None:
-        evidence = self.evidence
-        if not evidence or (
-            evidence.changed is None and len(evidence.sample) < _PAIRS_BEFORE_CHECK
-        ):
-            return
-        seconds = self._check_seconds or self._length_to_check(evidence)
-        if seconds is None:
-            self._is_checked = True
-            return
-        long = [*self._warm_ups[seconds]]
-        long += self._evidence[seconds].sample.pairs if seconds in self._evidence else []
+    def add_witness(self, row: Row) -> None:
+        """CPU time, which shows what long launches add even where waiting drowns it."""
+        if self._witness.add(row):
+            self._known_standing = None
+
+    @property
+    def _standing(self) -> _Standing:
+        """Follows from the rows alone, not from when it is asked for."""
+        if self._known_standing is None:
+            first = next(iter(self._evidence), None)
+            self._known_standing = _Standing(None) if first is None else self._checked(first, False)
+        return self._known_standing
+
+    def _checked(self, seconds: float, was_lengthened: bool) -> _Standing:
+        if self._evidence[seconds].changed is None:
+            return _Standing(seconds)
+        long = self._length_to_check(seconds, was_lengthened)
+        if long is None:
+            return _Standing(seconds)
         worse = 1 if self.kind.unit == "s" else -1
-        self._check_seconds = None
-        if long and not steadiness.standing_doubts(
-            evidence.sample, long, self.rule.resolution, worse
-        ):
-            self._is_checked = True
-        elif len(long) < steadiness.LONG_PAIRS_TO_REFUTE or seconds not in self._evidence:
-            self._check_seconds = seconds
-        else:
-            self.case_seconds, self.was_lengthened = seconds, True
-            self._check()
+        own, witness = self._pairing.pairs, self._witness.pairs
+        is_witnessed = steadiness.mostly_computes(own[seconds], witness.get(seconds, []))
+        findings = [
+            steadiness.holds(pairs[seconds], pairs.get(long, []), self.rule.resolution, worse)
+            for pairs in ([own, witness] if is_witnessed else [own])
+        ]
+        if False in findings and long in self._evidence:
+            return self._checked(long, True)
+        return _Standing(seconds, None if all(findings) else long)
 
-    def _length_to_check(self, evidence: Evidence) -> float | None:
-        unit, own = self.kind.unit, self.case_seconds
+    def _length_to_check(self, seconds: float, was_lengthened: bool) -> float | None:
+        unit, sample = self.kind.unit, self._evidence[seconds].sample
         # Counts and sizes may well grow with the length; only speed must not depend on it.
-        if not own or not (unit == "s" or unit.endswith("/s")):
+        if not seconds or not (unit == "s" or unit.endswith("/s")):
             return None
-        if warm_ups := [seconds for seconds in self._warm_ups if seconds > own]:
-            return min(warm_ups)
-        iteration = max(map(middle, evidence.sample.sides())) if unit == "s" else 0
-        # A launch of one iteration may time nothing but a lazy set-up. That could hide a change,
-        # but where one is plain to see, it is not worth another costly launch.
-        may_hide = iteration > own / 2 and abs(middle(evidence.sample.changes)) < _PLAIN_TO_SEE
-        return steadiness.longer(own, iteration) if may_hide or self.was_lengthened else None
+        warm_up = next(iter(self._pairing.pairs))
+        if warm_up > seconds:
+            return warm_up
+        iteration = max(map(middle, sample.sides())) if unit == "s" else 0
+        is_suspect = steadiness.may_time_only_set_up(iteration, seconds, middle(sample.changes))
+        return steadiness.longer(seconds, iteration) if is_suspect or was_lengthened else None
