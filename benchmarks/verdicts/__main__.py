@@ -78,13 +78,13 @@ class Study:
         self._tuned |= {key: one.result() for key, one in zip(keys, found, strict=True)}
 
     def errors(self) -> None:
-        header = ["Noise", "False reports, 8 cases", "The same, 1,024 cases in 4 jobs"]
+        header = ["Noise", "False reports, 8 cases", "The same, 1,016 cases in 4 jobs"]
         header += ["Unchanged called so", "+5% called unchanged", "Interval holds +5%"]
         print_table("Error rates", header, self._error_rows())
 
     def _error_rows(self) -> Rows:
         def row(name: str, noises: Sequence[str]) -> Sequence[object]:
-            large = Scenario(kinds=suite.MIXED, copies=32, results=4)
+            large = Scenario(kinds=suite.MIXED, copies=35, results=4)
             same = [o for n in noises for o in self.outcomes(n, Scenario())]
             many = [o for n in noises for o in self.outcomes(n, large, self.trials // len(NOISES))]
             slower = [o.planted for n in noises for o in self.outcomes(n, SUITES["mixed"])]
@@ -202,8 +202,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     parser.add_argument("--trials", type=int, default=1000, help="for each replayed figure")
-    parser.add_argument("--live-trials", type=int, default=12, help="for each kind of noise")
-    parser.add_argument("--record", type=float, default=360, help="seconds of each kind of noise")
+    parser.add_argument("--live-trials", type=int, default=8, help="for each kind of noise")
+    parser.add_argument("--record", type=float, default=300, help="seconds of each kind of noise")
     parser.add_argument(
         "--keep", type=Path, help="a folder to keep the noise in, and reuse it from"
     )

@@ -63,6 +63,8 @@ class Outcome:
 def trial(tape: Tape, scenario: Scenario, number: int) -> Outcome:
     chance = random.Random(f"{scenario} {number}")
     cases = [f"{kind}/{copy}" for copy in range(scenario.copies) for kind in scenario.kinds]
+    # The noisiest kind takes most of a trial's time, so only every fourth copy has it.
+    cases = [case for case in cases if not case.startswith("memory/") or _copy(case) % 4 == 0]
     planted = cases[number % len(cases)]
     seconds, verdicts = 0.0, []
     for result in range(scenario.results):

@@ -76,5 +76,5 @@ def _remark(track: Track, estimate: Estimate) -> str:
         side, other = (CANDIDATE, BASELINE) if lone > 0 else (BASELINE, CANDIDATE)
         return f"some of the {side}'s launches lie apart from all of the {other}'s; means are shown"
     if seconds := track.lengthened_to:
-        return f"short launches misled, so it was timed for {seconds * 1000:g} ms each"
+        return f"short launches differed from long ones, so it was timed for {seconds * 1000:g} ms"
     return ""
