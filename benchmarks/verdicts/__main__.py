@@ -202,7 +202,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     parser.add_argument("--trials", type=int, default=1000, help="for each replayed figure")
-    parser.add_argument("--live-trials", type=int, default=8, help="for each kind of noise")
+    parser.add_argument("--live-trials", type=int, default=6, help="for each kind of noise")
     parser.add_argument("--record", type=float, default=300, help="seconds of each kind of noise")
     parser.add_argument(
         "--keep", type=Path, help="a folder to keep the noise in, and reuse it from"

@@ -21,7 +21,7 @@ def share(flags: Iterable[bool]) -> str:
 
 def mean_seconds(seconds: Sequence[float]) -> str:
     error = _Z * statistics.stdev(seconds) / math.sqrt(len(seconds))
-    return f"{statistics.fmean(seconds):.3g} ± {error:.2g} s"
+    return f"{statistics.fmean(seconds):.2f} ± {error:.2f} s"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
