@@ -1,4 +1,4 @@
-"""Chooses what to launch next: which cases, for how long, and how often.
+"""Chooses the cases of the next launch.
 
 Each case gets an equal share of time, not of pairs, so a few slow cases cannot starve the rest.
 A launch holds few cases, which keeps the halves of a pair close in time, but enough to pay for
@@ -12,23 +12,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from abreast.measuring.pacing import Pacer
 from abreast.measuring.series import Series
-from abreast.verdicts import steadiness
-from abreast.verdicts.sample import quartiles
 from abreast.verdicts.table import PEAK_MEMORY, TIME, Pace
 from abreast.verdicts.track import Track, Wish
 
 _STARTUPS_PER_LAUNCH = 10
 _MOST_CASES = 200
 _LONGEST_FILTER = 20_000
-_SHORTENINGS = (16, 8, 4)
-_LEAST_ITERATIONS = 3
-_NEGLIGIBLE_SHARE = 1 / 32
 _MOST_TRIES = 3
-_SHORT_REPETITIONS, _REPETITIONS_AGAINST_SCATTER, _MOST_REPETITIONS = 2, 5, 15
-_PAIRS_PER_REPETITION = 256
-# The start-ups' worth of time that repetitions may fill. A case that outlives its block is noisy.
-_FILL_IN_BLOCK, _FILL_WHEN_NOISY = 0.5, 2
 
 
 @dataclass(frozen=True)
@@ -47,21 +39,16 @@ class _Need(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, series: Series, long_seconds: float) -> None:
-        """`long_seconds` is the length of a long launch; 0 if the program sets its own."""
-        self._series, self._costs = series, series.costs
-        self._long_seconds = long_seconds
+    def __init__(self, series: Series, pacer: Pacer) -> None:
+        self._series, self._costs, self._pacer = series, series.costs, pacer
         self._tries: Counter[str] = Counter()
         """By case: the batches made for its first pair."""
         # Peak memory is known only of a whole launch.
         self.most_cases = 1 if PEAK_MEMORY in series.task.rules else _MOST_CASES
 
     def warm_ups(self, cases: list[str]) -> Iterator[Batch]:
-        done, seconds = 0, self._long_seconds
-        if seconds and self._costs.startup * _NEGLIGIBLE_SHARE >= seconds:
-            # Beside so slow a start, a longer look costs little.
-            share = self._costs.startup / max(1, min(len(self._series.selected), self.most_cases))
-            seconds = max(seconds, steadiness.rounded_up(share / 2))
+        done = 0
+        seconds = self._pacer.warm_up_length(min(len(self._series.selected), self.most_cases))
         while batch := self._first(cases[done:], seconds):
             yield Batch(batch, Pace(seconds))
             done += len(batch)
@@ -91,9 +78,8 @@ class Batcher:
         most = math.inf if unpaired else self._left
         queue = [case for case in wishes if prices[case] <= most]
         queue.sort(key=lambda case: self._costs.spent[case] + prices[case])
-        return {
-            case: _Need(wishes[case], self._least_repetitions(case, wishes[case])) for case in queue
-        }
+        least = self._pacer.least_repetitions
+        return {c: _Need(wishes[c], least(c, wishes[c], tracks[c].evidence)) for c in queue}
 
     def _batch(self, needs: dict[str, _Need]) -> Batch | None:
         first, need = next(iter(needs.items()))
@@ -104,7 +90,7 @@ class Batcher:
             return None
         cases = self._first((case for case in needs if needs[case] == need), seconds, most)
         self._tries.update(cases if is_unpaired else ())
-        repetitions = max(need.repetitions, self._cheap_repetitions(cases, need.wish))
+        repetitions = max(need.repetitions, self._pacer.cheap_repetitions(cases, need.wish))
         pace = Pace(seconds, repetitions, any(block))
         if not pace.shuffled:
             return Batch(cases, pace)
@@ -121,40 +107,11 @@ class Batcher:
         wish = track.wish
         if wish.case_seconds is not None:
             return wish
-        # A counter may be missing from short launches.
-        seconds = self._long_seconds if self._tries[case] else self._first_length(case)
-        return wish._replace(case_seconds=seconds)
-
-    def _first_length(self, case: str) -> float:
-        """The shortest that holds a few iterations, unless shortening saves next to nothing."""
-        long = self._long_seconds
-        if long <= _NEGLIGIBLE_SHARE * (self._costs.startup + self._costs.repetition(case, 0)):
-            return long
-        track = self._series.ledger.cases[case].tracks.get(TIME)
-        iteration = min(r.value or 0 for r in track.first.values()) if track else 0
-        lengths = (long / divisor for divisor in _SHORTENINGS)
-        return next((one for one in lengths if one >= _LEAST_ITERATIONS * iteration), long)
-
-    def _least_repetitions(self, case: str, wish: Wish) -> int:
-        if wish.is_check or not 0 < (wish.case_seconds or 0) < self._long_seconds:
-            return 1
-        evidence = self._series.open_tracks[case].evidence
-        if not evidence or any(wish.block):
-            return _SHORT_REPETITIONS
-        # More of them help where the noise lies within launches, not between them.
-        low, high = quartiles(evidence.sample.changes)
-        scatters = self._costs.scatter.get(case, 0) > max(high - low, evidence.rule.resolution)
-        least = _REPETITIONS_AGAINST_SCATTER if scatters else _SHORT_REPETITIONS
-        # A case that drags on gets fewer and longer launches, which keeps its journal small.
-        return min(max(least, len(evidence.sample) // _PAIRS_PER_REPETITION), _MOST_REPETITIONS)
-
-    def _cheap_repetitions(self, cases: list[str], wish: Wish) -> int:
-        """As many as cost little beside the start-up."""
-        if wish.is_check or not (self._long_seconds and wish.case_seconds):
-            return 1
-        fill = _FILL_IN_BLOCK if any(wish.block) else _FILL_WHEN_NOISY
-        once = sum(self._costs.repetition(case, wish.case_seconds) for case in cases)
-        return max(1, int(min(fill * self._costs.startup / once, _MOST_REPETITIONS)))
+        if self._tries[case]:  # A counter may be missing from short launches.
+            return wish._replace(case_seconds=self._pacer.long_seconds)
+        timed = self._series.ledger.cases[case].tracks.get(TIME)
+        iteration = min(reading.value or 0 for reading in timed.first.values()) if timed else 0
+        return wish._replace(case_seconds=self._pacer.first_length(case, iteration))
 
     def _first(
         self, cases: Iterable[str], case_seconds: float, most_seconds: float = math.inf

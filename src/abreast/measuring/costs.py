@@ -19,13 +19,19 @@ class Costs:
         """By case: how much its repetitions differ within a launch, as a log change."""
         self._overheads: dict[str, float] = {}
         self._startup_shares: dict[str, float] = {}
+        self._repetitions: dict[str, int] = {}
 
     def repetition(self, case: str, case_seconds: float) -> float:
         return self._overheads.get(case, 0) + _OVERSHOOT * case_seconds
 
     def pair(self, case: str, case_seconds: float) -> float:
-        """The case's part of two launches like its latest."""
+        """The case's part of two launches like its latest, but of one repetition."""
         return 2 * (self._startup_shares.get(case, 0) + self.repetition(case, case_seconds))
+
+    def coming_pair(self, case: str, case_seconds: float, open_cases: int) -> float:
+        """With its repetitions, and with fewer cases left to share the start-up."""
+        startup = max(self._startup_shares.get(case, 0), self.startup / open_cases)
+        return 2 * (startup + self._repetitions.get(case, 1) * self.repetition(case, case_seconds))
 
     def learn_scatter(self, case: str, scatter: float) -> None:
         self.scatter[case] = 0.75 * self.scatter.get(case, scatter) + 0.25 * scatter
@@ -38,5 +44,6 @@ class Costs:
         overhead = (each - startup) / record.repetitions - _OVERSHOOT * record.case_seconds
         self._overheads |= dict.fromkeys(cases, max(0, overhead))
         self._startup_shares |= dict.fromkeys(cases, startup)
+        self._repetitions |= dict.fromkeys(cases, record.repetitions)
         for case in cases:
             self.spent[case] += total / sharers

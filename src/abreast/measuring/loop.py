@@ -8,6 +8,7 @@ from dataclasses import replace
 from abreast.measuring.batches import Batch, Batcher
 from abreast.measuring.journal import Exhausted, Launch, Round
 from abreast.measuring.launcher import Order
+from abreast.measuring.pacing import Pacer
 from abreast.measuring.progress import Progress, forecast
 from abreast.measuring.series import Series
 from abreast.measuring.stage import Stage
@@ -32,7 +33,8 @@ class Loop:
         self._next_report = 0.0
         self._timeouts = 0
         self._random = chance or random.SystemRandom()
-        self._batcher = Batcher(series, series.jobs[-1].case_seconds if stage.takes_length else 0)
+        long_seconds = series.jobs[-1].case_seconds if stage.takes_length else 0
+        self._batcher = Batcher(series, Pacer(series.costs, long_seconds))
 
     def run(self) -> None:
         series = self._series

@@ -18,7 +18,8 @@ class Progress:
 def seconds_to_decide(series: Series) -> list[float]:
     """For each open case, the time that should decide it; infinite if none is in sight."""
     return [
-        pairs * series.costs.pair(case, track.wish.case_seconds or 0)
+        pairs
+        * series.costs.coming_pair(case, track.wish.case_seconds or 0, len(series.open_tracks))
         if (pairs := track.pairs_missing())
         else math.inf
         for case, track in series.open_tracks.items()
