@@ -20,6 +20,7 @@ PROBE = r"""
 int main(int, char** argv) {
   if (std::getenv("THREADS"))
     std::thread([] { for (volatile int n = 0; n < 5e6;) n = n + 1; }).join();
+  if (std::getenv("HELPER") && !fork()) pause();
   if (const char* size = std::getenv("MEGABYTES")) {
     std::vector<char> held(std::atoi(size) << 20);
     std::memset(held.data(), 1, held.size());
@@ -48,13 +49,13 @@ def compare(project, baseline, candidate, **settings):
     return project.launches
 
 
-@pytest.mark.parametrize("is_threaded", [False, True])
-def test_launches_get_one_core_unless_either_side_has_threads(project, is_threaded):
+@pytest.mark.parametrize("company", ["NONE", "THREADS", "HELPER"])
+def test_launches_get_one_core_unless_either_side_has_threads(project, company):
     cores = len(os.sched_getaffinity(0))
     need(cores > 1, "two cores")
-    launches = compare(project, {}, {"env": {"THREADS": 1} if is_threaded else {}})
+    launches = compare(project, {}, {"env": {company: 1}})
     counts = [int(count) for count, *_ in launches]
-    assert counts == [cores] * 2 + [cores if is_threaded else 1] * 14
+    assert counts == [cores] * 2 + [1 if company == "NONE" else cores] * 14
 
 
 def test_addresses_are_alike_within_a_pair_and_move_between_pairs(project):

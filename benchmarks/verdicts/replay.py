@@ -10,9 +10,8 @@ import suite
 from tape import PACES, Take, Tape
 
 from abreast.config.model import Benchmark, Platform
-from abreast.harnesses import HARNESSES
 from abreast.harnesses.google_benchmark import GoogleBenchmark
-from abreast.harnesses.harness import Output
+from abreast.harnesses.harness import Harness, Output
 from abreast.machines.hardware import Machine
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.journal import Job, Journal, Launch, Record, SideSurvey, Survey
@@ -164,8 +163,6 @@ def _repeated(takes: list[list[float]], repetitions: int, stretch: int) -> list[
 
 
 class _TapeHarness(GoogleBenchmark):
-    name = "tape"
-
     def readings(self, output: Output) -> Iterator[Reading]:
         for case, text in output.items():
             times = text.split()
@@ -174,7 +171,10 @@ class _TapeHarness(GoogleBenchmark):
                 yield Reading(case, metric, "s", float(time), "lower")
 
 
-HARNESSES[_TapeHarness.name] = _TapeHarness()
+class _TapeTask(MeasureTask):
+    @property
+    def harness(self) -> Harness:
+        return _TapeHarness()
 
 
 class _Unwritten(Journal):
@@ -192,6 +192,6 @@ class _Unwritten(Journal):
 
 def _task(scenario: Scenario) -> MeasureTask:
     platform = ResolvedPlatform("cpu", "cpu", {}, Platform())
-    subject = Subject(platform, "suite", Benchmark(harness=_TapeHarness.name), "default", {}, [])
+    subject = Subject(platform, "suite", Benchmark(harness=GoogleBenchmark.name), "default", {}, [])
     rule = Rule(DEFAULT_THRESHOLD, DEFAULT_RESOLUTION, REPORT_ALPHA / scenario.results)
-    return MeasureTask(subject, {}, dict.fromkeys(SIDES), Path(), {TIME: rule}, _BUDGET, 60, None)
+    return _TapeTask(subject, {}, dict.fromkeys(SIDES), Path(), {TIME: rule}, _BUDGET, 60, None)
