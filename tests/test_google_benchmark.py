@@ -105,10 +105,11 @@ def test_a_case_that_errs_crashes_or_hangs_costs_only_itself(project):
 
 def test_a_slow_case_does_not_starve_the_quick_ones(project):
     body = r"""
-        add("slow", 1, [](benchmark::State&) { usleep(400000); });
+        usleep(10000);  // So that they warm up together, and at first look equally slow.
+        add("slow", 1, [](benchmark::State&) { usleep(600000); });
         add("quick", is_new ? 2e-3 : 1e-3);
     """
-    assert compare(project, body, budget="5s") == {"quick": "regressed", "slow": "undecided"}
+    assert compare(project, body, budget="8s") == {"quick": "regressed", "slow": "undecided"}
 
 
 def test_filters_select_cases_and_an_empty_one_fails(project):

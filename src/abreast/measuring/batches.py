@@ -29,6 +29,8 @@ class Batch:
     pace: Pace
     launches: tuple[int, ...] = (1, 1)
     """By side."""
+    fair_seconds: float = math.inf
+    """Its cases' part of the budget that is left. Past that, a block gives way to the others."""
 
 
 class _Need(NamedTuple):
@@ -97,7 +99,7 @@ class Batcher:
         price = self._series.cost(self._costs.pair(case, seconds) for case in cases)
         if is_unpaired and price * repetitions * max(block) > self._left:
             return Batch(cases, Pace(seconds))
-        return Batch(cases, pace, block)
+        return Batch(cases, pace, block, self._left * len(cases) / len(self._series.open_tracks))
 
     @property
     def _left(self) -> float:

@@ -51,9 +51,11 @@ class Loop:
         """A block is stored two launches at a time, and what is left of it is shuffled anew."""
         series = self._series
         order = self._random.sample(SIDES, sum(batch.launches), counts=batch.launches)
+        turn_ends = series.spent + batch.fair_seconds
         for start in range(0, len(order), 2):
             went_well = self._round(batch.cases, order[start : start + 2], batch.pace)
-            if not went_well or series.spent >= series.task.budget:
+            has_had_turn = series.spent >= turn_ends and len({*order[: start + 2]}) == len(SIDES)
+            if not went_well or has_had_turn or series.spent >= series.task.budget:
                 return
 
     def _round(
