@@ -121,9 +121,9 @@ class Evidence:
 
     def _decide(self) -> bool | None:
         centre, step = self._centre(), self._step(self.sample)
-        if self._is_notable(centre) and self._is_proven(centre):
-            return True
-        if self._hints_at_change(centre) or not self._is_within_resolution(centre):
+        if self._hints_at_change(centre):
+            return self._is_proven(centre) or None
+        if not self._is_within_resolution(centre):
             return None
         if not all(gambler.has_won(_BOUND_ALPHA, step) for gambler in self._for_sameness):
             return None
@@ -152,7 +152,7 @@ class Evidence:
         return abs(_relative(change)) < self.rule.resolution
 
     def _hints_at_change(self, centre: float) -> bool:
-        """Keeps a small, steady change from being called unchanged before it can be proven."""
+        """Far less than a proof. It keeps a small change from being called unchanged meanwhile."""
         if not self._is_notable(centre):
             return False
         fell, rose = self.sample.signs()
