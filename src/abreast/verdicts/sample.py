@@ -2,7 +2,6 @@
 
 import bisect
 import math
-import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -51,6 +50,7 @@ class Sample:
         self.block: list[Pair] = []
         self.across_block: list[float] = []
         """Once the block is whole: from each of its baselines to each candidate, sorted."""
+        self._baseline_sum = self._candidate_sum = 0.0
         for pair in pairs:
             self.add(pair)
 
@@ -60,6 +60,8 @@ class Sample:
     def add(self, pair: Pair) -> None:
         change = log_change(pair.baseline, pair.candidate)
         self.pairs.append(pair)
+        self._baseline_sum += pair.baseline
+        self._candidate_sum += pair.candidate
         bisect.insort(self.changes, change)
         self.history.append(change)
         if not pair.shuffled:
@@ -77,8 +79,7 @@ class Sample:
         return sorted(p.baseline for p in self.pairs), sorted(p.candidate for p in self.pairs)
 
     def means(self) -> tuple[float, float]:
-        baseline, candidate = self.sides()
-        return statistics.fmean(baseline), statistics.fmean(candidate)
+        return self._baseline_sum / len(self), self._candidate_sum / len(self)
 
     def signs(self) -> tuple[int, int]:
         """How many pairs fell, and how many rose."""
