@@ -49,6 +49,11 @@ class Slurm(Section):
     cpus: Count = 2
     extra: str | None = None
 
+    @property
+    def measuring_wishes(self) -> dict[str, Any]:
+        """What was set for the job that measures."""
+        return self.model_dump(exclude_defaults=True, exclude={"build_partition"})
+
     @field_validator("extra")
     @classmethod
     def _leave_the_executors_options(cls, extra: str | None) -> str | None:

@@ -114,7 +114,7 @@ class Session:
         return stale.outputs
 
     def _check_cluster(self, plan: Plan) -> None:
-        subjects = (task.subject.on(side) for task in plan.results.values() for side in task.builds)
+        subjects = (part for task in plan.results.values() for part in task.subject.parts)
         platforms = {subject.platform.name: subject.platform for subject in subjects}
         for platform in platforms.values():
             with self.loaded.document.blaming("platforms", platform.key_in_config):

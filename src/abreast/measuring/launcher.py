@@ -71,17 +71,13 @@ class Launcher:
 
     def stack_bytes(self, order: Order) -> int:
         """What the launch's arguments and variables take up."""
-        extra = self._invocation(order)
-        argv = self.command.command.argv([*self.command.args, *extra.args])
-        variables = (f"{name}={value}" for name, value in extra.env.items())
-        # The kernel keeps a second copy of the program's path there.
-        return self._own_variable_bytes + _stack_bytes([argv[0], *argv, *variables])
+        return self._stack_bytes_with(self._invocation(order))
 
     def launch(self, order: Order, seat: Seat | None = None, stack_bytes: int = 0) -> Launch:
         """Pads the environment until it and the arguments take up `stack_bytes`."""
         self._clear_output()
         extra = self._invocation(order)
-        padding = {_PADDING: "." * (stack_bytes - self.stack_bytes(order))}
+        padding = {_PADDING: "." * (stack_bytes - self._stack_bytes_with(extra))}
         wrapper = []
         if self.weighs_memory:
             self._memory_report.write_bytes(b"")
@@ -118,6 +114,15 @@ class Launcher:
         request = Request(self.output, seconds, own_names, self.command.words, repetitions)
         return self.harness.invocation(request)
 
+    def _argv(self, extra: Invocation) -> list[str]:
+        return self.command.command.argv([*self.command.args, *extra.args])
+
+    def _stack_bytes_with(self, extra: Invocation) -> int:
+        argv = self._argv(extra)
+        variables = (f"{name}={value}" for name, value in extra.env.items())
+        # The kernel keeps a second copy of the program's path there.
+        return self._own_variable_bytes + _stack_bytes([argv[0], *argv, *variables])
+
     def _run(
         self,
         extra: Invocation,
@@ -128,7 +133,7 @@ class Launcher:
         command = self.command
         with tempfile.TemporaryFile() as log:
             ended = processes.run(
-                [*wrapper, *command.command.argv([*command.args, *extra.args])],
+                [*wrapper, *self._argv(extra)],
                 cwd=command.cwd,
                 env={**command.env, **extra.env},
                 log=log,

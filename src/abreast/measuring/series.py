@@ -193,8 +193,10 @@ class Series:
         self, record: Round, launch: Launch, headlines: list[Reading]
     ) -> dict[str, int]:
         """In a shuffled block, a side's nth launch of a case is paired with the other side's."""
-        if record.warm_up or not record.shuffled:
-            return {} if record.warm_up else {reading.case: self._pair for reading in headlines}
+        if record.warm_up:
+            return {}
+        if not record.shuffled:
+            return {reading.case: self._pair for reading in headlines}
         numbers, new = {}, self._pair + 1
         for case in (reading.case for reading in headlines if reading.status == "ok"):
             waiting = self._unpaired[case, record.case_seconds]

@@ -35,8 +35,13 @@ class Subject:
         return f"{self.platform.name}/{self.benchmark}/{self.variant}"
 
     @property
+    def parts(self) -> list["Subject"]:
+        """Each side's own or, where they share it, this one."""
+        return list(self.sides.values()) or [self]
+
+    @property
     def platform_names(self) -> set[str]:
-        return {one.platform.name for one in self.sides.values() or [self]}
+        return {one.platform.name for one in self.parts}
 
     @property
     def layers(self) -> list[Variant]:

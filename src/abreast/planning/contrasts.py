@@ -36,8 +36,7 @@ def check_one_job_suits(loaded: LoadedConfig, subject: Subject) -> None:
     host = subject.platform.settings
     for side in subject.sides.values():
         own = side.platform.settings
-        wishes = own.slurm.model_dump(exclude_defaults=True, exclude={"build_partition"})
-        is_granted = wishes.items() <= host.slurm.model_dump().items()
+        is_granted = own.slurm.measuring_wishes.items() <= host.slurm.model_dump().items()
         if not is_granted or (own.gpu and host.gpu and own.gpu.count != host.gpu.count):
             raise loaded.document.error(
                 (CANDIDATE, "platform"),

@@ -52,7 +52,7 @@ class TaskMaker:
             self._builds_by_use[use] = self._both_builds(platforms, settings.build)
         builds = self._builds_by_use[use]
         with self.loaded.document.blaming("benchmarks", subject.benchmark):
-            keys = [self._series_key(one, builds) for one in subject.sides.values() or [subject]]
+            keys = [self._series_key(one, builds) for one in subject.parts]
         # Launches that did not weigh their memory cannot serve where it is judged.
         keys += [PEAK_MEMORY] if PEAK_MEMORY in settings.metrics else []
         key = keys[0] if len(keys) == 1 else digest(*keys)
@@ -140,8 +140,7 @@ class TaskMaker:
         settings = platform.settings
         gpu = settings.gpu and [settings.gpu.api, settings.gpu.count]
         if self.mode.on_cluster:
-            wishes = settings.slurm.model_dump(exclude_defaults=True, exclude={"build_partition"})
-            return ["slurm", gpu, wishes]
+            return ["slurm", gpu, settings.slurm.measuring_wishes]
         return [gpu, hardware.describe(settings.gpu.api if settings.gpu else None).model]
 
 

@@ -10,7 +10,7 @@ from abreast.verdicts.sample import BLOCK_PAIRS, Pair, Sample, log_change, middl
 REPORT_ALPHA = 0.05
 """The chance of any false alarm in a whole report, at most."""
 _BOUND_ALPHA = 0.025  # For each end of the 95% interval.
-_HINT_Z = 1.645  # A one-sided 5% level, uncorrected: a hint only delays `unchanged`.
+_HINT_Z = 1.645  # A one-sided 5% level, uncorrected: a hint decides nothing by itself.
 _RAREST_MODE = 1 / 16
 _PLAIN_MODE_LAUNCHES = 3
 _LEAST_GAP = 0.2
