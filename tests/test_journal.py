@@ -47,7 +47,7 @@ def test_a_recorded_journal_opens_whole_and_is_continued(project, sample, launch
 
 
 def test_a_journal_from_a_newer_release_is_left_alone(project, journal):
-    newer = journal.read_text().replace('"format": 2', '"format": 99')
+    newer = journal.read_text().replace('"format": 3', '"format": 99')
     journal.write_text(newer)
     assert "newer Abreast" in project.compare(status=2).stderr
     assert journal.read_text() == newer

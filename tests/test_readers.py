@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import BIN, SHARED
 
 from abreast.harnesses import HARNESSES
-from abreast.harnesses.harness import OutputError, exact_pattern
+from abreast.harnesses.content import Content, OutputError
+from abreast.harnesses.patterns import exact_pattern
 from abreast.harnesses.units import base_unit, usual_direction
 
 SAMPLES = SHARED / "samples"
@@ -25,7 +26,7 @@ def parse(path, status=0):
 
 def read(harness, data):
     content = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return HARNESSES[harness].read({"output": content})
+    return HARNESSES[harness].read(Content({"output": content}))
 
 
 def entry(name, time=1, **more):

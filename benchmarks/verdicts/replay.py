@@ -4,14 +4,16 @@ import random
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import suite
 from tape import PACES, Take, Tape
 
 from abreast.config.model import Benchmark, Platform
+from abreast.harnesses.content import Content
 from abreast.harnesses.google_benchmark import GoogleBenchmark
-from abreast.harnesses.harness import Harness, Output
+from abreast.harnesses.harness import Harness
 from abreast.machines.hardware import Machine
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.journal import Job, Journal, Launch, Record, SideSurvey, Survey
@@ -19,8 +21,7 @@ from abreast.measuring.launcher import Order
 from abreast.measuring.loop import Loop
 from abreast.measuring.series import Series
 from abreast.measuring.task import MeasureTask, Subject
-from abreast.planning.rules import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD
-from abreast.verdicts.evidence import REPORT_ALPHA, Rule
+from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD, REPORT_ALPHA, Rule
 from abreast.verdicts.judgement import Judgement, judge
 from abreast.verdicts.table import CANDIDATE, CPU_TIME, SIDES, TIME, Reading, Row
 
@@ -163,8 +164,8 @@ def _repeated(takes: list[list[float]], repetitions: int, stretch: int) -> list[
 
 
 class _TapeHarness(GoogleBenchmark):
-    def readings(self, output: Output) -> Iterator[Reading]:
-        for case, text in output.items():
+    def readings(self, content: Content) -> Iterator[Reading]:
+        for case, text in content.files.items():
             times = text.split()
             for index, time in enumerate(times):
                 metric = TIME if 2 * index < len(times) else CPU_TIME
@@ -172,7 +173,7 @@ class _TapeHarness(GoogleBenchmark):
 
 
 class _TapeTask(MeasureTask):
-    @property
+    @cached_property
     def harness(self) -> Harness:
         return _TapeHarness()
 

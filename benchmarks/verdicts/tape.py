@@ -53,7 +53,7 @@ def record(programs: dict[str, Path], seconds: float) -> Tape:
         )
         for side, program in programs.items()
     }
-    stage = LiveStage(launchers, {side: program.parent for side, program in programs.items()})
+    stage = LiveStage({"": launchers}, {side: program.parent for side, program in programs.items()})
     tape: Tape = defaultdict(list)
     end = time.monotonic() + seconds
     while time.monotonic() < end:

@@ -27,6 +27,11 @@ def wish(resource):
     return lambda wildcards: session.wiring.resource(resource, wildcards)
 
 
+def conclude():
+    if status := session.conclude():
+        raise WorkflowError(f"{status.meaning} See the table above.")
+
+
 onstart:
     session.start()
 

@@ -7,8 +7,7 @@ rule compare:
         lambda _: session.wiring.whole(COMPARISON, LAUNCHES, REPORT),
     localrule: True
     run:
-        if status := session.conclude():
-            raise WorkflowError(f"{status.meaning} See the table above.")
+        conclude()
 
 
 rule compare_result:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -33,10 +34,13 @@ class CargoBuild(BuildSystem):
         argv = ["cargo", "bench", "--no-run", "--message-format=json-render-diagnostics"]
         argv += [f"--jobs={context.jobs}"]
         argv += [f"--package={text(settings.package)}"] if settings.package else []
-        argv += [f"--features={text(feature)}" for feature in settings.features]
+        folder = context.folders.source / text(settings.folder)
+        # What is built for x86-64 runs there, whichever machine planned it.
+        target = _setting("target", folder, context.environment) or platform.machine()
+        features = [*settings.features, *(settings.x86_features if "x86_64" in target else [])]
+        argv += [f"--features={text(feature)}" for feature in features]
         argv += [] if settings.default_features else ["--no-default-features"]
         argv += [f"--bench={text(bench)}" for bench in settings.benches]
-        folder = context.folders.source / text(settings.folder)
         wrappers = {
             "RUSTC_WRAPPER": str(_ALIGNMENT),
             "ABREAST_RUSTC_WRAPPER": _own_wrapper(folder, context.environment),
@@ -77,15 +81,21 @@ def _home(env: Mapping[str, str]) -> Path:
 
 def _own_wrapper(folder: Path, env: Mapping[str, str]) -> str:
     """The wrapper that cargo would use, such as sccache."""
-    for name in ("RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"):
-        if name in env:
-            return env[name]
+    return (
+        env["RUSTC_WRAPPER"] if "RUSTC_WRAPPER" in env else _setting("rustc-wrapper", folder, env)
+    )
+
+
+def _setting(key: str, folder: Path, env: Mapping[str, str]) -> str:
+    """Of cargo's own [build] section."""
+    if (name := f"CARGO_BUILD_{key.upper().replace('-', '_')}") in env:
+        return env[name]
     for place in (*(parent / ".cargo" for parent in (folder, *folder.parents)), _home(env)):
         for file in (place / "config", place / "config.toml"):
             # Cargo itself reports a file that cannot be read.
             with suppress(OSError, ValueError, KeyError, TypeError), file.open("rb") as content:
-                wrapper = tomllib.load(content)["build"]["rustc-wrapper"]
-                return str(place.parent / wrapper if "/" in wrapper else wrapper)
+                value = tomllib.load(content)["build"][key]
+                return str(place.parent / value if "/" in value else value)
     return ""
 
 
@@ -100,4 +110,4 @@ def _program(artifact: dict[str, Any], libraries: list[str], context: Context) -
         "CARGO_MANIFEST_DIR": str(_package(artifact)),
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, search)),
     }
-    return Program(path, _package(artifact), env)
+    return Program([str(path)], _package(artifact), env)

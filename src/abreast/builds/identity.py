@@ -32,7 +32,7 @@ _VARIABLE_USE = r'(\$?ENV\{|ifn?def +|\$[({]?|env!\("|var(_os)?\(")[A-Za-z_][A-Z
 
 
 def recipe_key(recipe: Build, platform: ResolvedPlatform, scope: Scope) -> str:
-    """The part that both sides share. Raises InputError for a missing tool or placeholder."""
+    """All but the source's part. Raises InputError for a missing tool or placeholder."""
     context = build_context(ANY_BUILD, recipe, platform, scope)
     system, env = system_for(recipe), context.environment
     system.configure(context), system.build(context)  # Finds bad placeholders before any job.
@@ -56,10 +56,10 @@ def recipe_key(recipe: Build, platform: ResolvedPlatform, scope: Scope) -> str:
     )
 
 
-def build_key(side: Side, shared_key: str, scope: Scope, site: object) -> str:
+def build_key(side: Side, recipe_part: str, scope: Scope, site: object) -> str:
     """`site` is the kind of machine that compiles, which -march=native builds depend on."""
     named = set().union(*(_variables_named_in(tree) for tree in side.trees))
-    return digest(side.key, shared_key, _variables(scope.environment, named), site)
+    return digest(side.key, recipe_part, _variables(scope.environment, named), site)
 
 
 def environment_key(scope: Scope) -> str:

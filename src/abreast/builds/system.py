@@ -52,7 +52,7 @@ class Step:
 class Program:
     """A benchmark that a build system made, and how that system would start it."""
 
-    path: Path
+    argv: list[str]
     cwd: Path
     env: dict[str, str]
 

@@ -1,18 +1,23 @@
-"""The commands and their options. Imports wait until needed, so that --help is quick."""
+"""The commands. Imports wait until needed, so that --help is quick."""
 
-import csv
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from abreast import __version__
+from abreast.cli import options as o
 from abreast.errors import ExitStatus, InputError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+_BASELINE_HELP = "A revision. Default: where the candidate forked from the default branch."
+_CANDIDATE_HELP = "A revision. Default: the working tree, with its edits."
 
 
 def _print_version(asked: bool) -> None:
@@ -32,56 +37,30 @@ def main(
 
 @app.command()
 def compare(
-    baseline: Annotated[
-        str | None,
-        Argument(help="A revision. Default: where the candidate forked from the default branch."),
-    ] = None,
-    candidate: Annotated[
-        str | None, Argument(help="A revision. Default: the working tree, with its edits.")
-    ] = None,
-    configfile: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Default: config/config.yaml.")
-    ] = None,
-    profile: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A Snakemake profile, such as slurm.")
-    ] = None,
-    env: Annotated[
-        list[str] | None, Option(metavar="K=V", help="Set a variable for both sides' launches.")
-    ] = None,
-    case_filter: Annotated[
-        str | None,
-        Option(
-            "--filter", metavar="REGEX", help="Only cases where CASE or BENCHMARK/CASE matches."
-        ),
-    ] = None,
-    benchmark: Annotated[list[str] | None, Option(metavar="NAME", help="Only this one.")] = None,
-    platform: Annotated[list[str] | None, Option(metavar="NAME", help="Only this one.")] = None,
-    baseline_variant: Annotated[
-        str | None, Option(metavar="NAME", help="Compare this variant...")
-    ] = None,
-    candidate_variant: Annotated[
-        str | None, Option(metavar="NAME", help="...with this one, at one revision.")
-    ] = None,
-    baseline_platform: Annotated[
-        str | None, Option(metavar="NAME", help="Compare this platform...")
-    ] = None,
-    candidate_platform: Annotated[
-        str | None, Option(metavar="NAME", help="...with this one, at one revision.")
-    ] = None,
-    budget: Annotated[
-        str | None, Option(metavar="TIME", help="Most measuring time for one result, like 10m.")
-    ] = None,
-    fresh: Annotated[bool, Option("--fresh", help="Measure again, keeping the builds.")] = False,
-    rebuild: Annotated[bool, Option("--rebuild", help="Build and measure again.")] = False,
-    json: Annotated[str | None, Option(metavar="FILE", help="Copy comparison.json here.")] = None,
-    markdown: Annotated[str | None, Option(metavar="FILE", help="Copy the report here.")] = None,
-    fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit with 1 on a regression.")
-    ] = False,
-    cores: Annotated[
-        int | None, Option(metavar="N", min=1, help="For builds. Default: all.")
-    ] = None,
-    verbose: Annotated[bool, Option("--verbose", help="Show Snakemake's own messages.")] = False,
+    context: typer.Context,
+    baseline: Annotated[str | None, Argument(help=_BASELINE_HELP)] = None,
+    candidate: Annotated[str | None, Argument(help=_CANDIDATE_HELP)] = None,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    benchmark: o.OnlyThese = None,
+    platform: o.OnlyThese = None,
+    baseline_variant: o.CompareThis = None,
+    candidate_variant: o.WithThis = None,
+    baseline_platform: o.CompareThis = None,
+    candidate_platform: o.WithThis = None,
+    budget: o.Budget = None,
+    asm: o.Asm = None,
+    cuda: o.Cuda = None,
+    fresh: o.Fresh = None,
+    rebuild: o.Rebuild = None,
+    json: o.Json = None,
+    markdown: o.Markdown = None,
+    export: o.Export = None,
+    fail_on_regression: o.FailOnRegression = None,
+    cores: o.Cores = None,
+    verbose: o.Verbose = False,
 ) -> None:
     """Build two revisions, measure them side by side, and say what changed.
 
@@ -94,52 +73,148 @@ def compare(
     Exit status: 0 compared, 2 bad input, 3 a build or benchmark failed. With
     --fail-on-regression also 1 for a regression, and 4 if over a tenth is undecided.
     """
-    from abreast.cli.workflow import run_comparison
+    _run_workflow(context.params)
 
-    options: dict[str, str | list[str] | None] = {
-        "configfile": configfile,
-        "baseline": baseline,
-        "candidate": candidate,
-        "env": env,
-        "filter": case_filter,
-        "benchmark": benchmark,
-        "platform": platform,
-        "baseline_variant": baseline_variant,
-        "candidate_variant": candidate_variant,
-        "baseline_platform": baseline_platform,
-        "candidate_platform": candidate_platform,
-        "budget": budget,
-        "fresh": "true" if fresh else None,
-        "rebuild": "true" if rebuild else None,
-        "json": json,
-        "markdown": markdown,
-        "fail_on_regression": "true" if fail_on_regression else None,
-    }
-    settings = [
-        f"{key}={value}"
-        for key, given in options.items()
-        for value in ([given] if isinstance(given, str) else given or [])
-    ]
-    raise typer.Exit(run_comparison(settings, profile or [], cores, verbose=verbose))
+
+@app.command("gpu-bench-comparative", short_help="Compare a crate's benches on the GPU platforms.")
+@app.command("bench-comparative", short_help="Compare a crate's benches on the CPU platforms.")
+def routine(
+    context: typer.Context,
+    benchmark: Annotated[o.Names, Argument(metavar="[BENCH]...", help="Default: all.")] = None,
+    baseline: Annotated[str | None, Option(metavar="REV", help=_BASELINE_HELP)] = None,
+    candidate: Annotated[str | None, Option(metavar="REV", help=_CANDIDATE_HELP)] = None,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    platform: o.OnlyThese = None,
+    budget: o.Budget = None,
+    asm: o.Asm = None,
+    cuda: o.Cuda = None,
+    fresh: o.Fresh = None,
+    rebuild: o.Rebuild = None,
+    json: o.Json = None,
+    markdown: o.Markdown = None,
+    export: o.Export = None,
+    fail_on_regression: o.FailOnRegression = None,
+    cores: o.Cores = None,
+    verbose: o.Verbose = False,
+) -> None:
+    """Compare a cargo project's criterion benches. It needs no config.
+
+    \b
+    abreast bench-comparative fibonacci sha256
+    abreast gpu-bench-comparative fibonacci --baseline v2.1
+    """
+    kind = "gpu" if str(context.info_name).startswith("gpu") else "cpu"
+    _run_workflow({**context.params, "routine": kind})
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, Argument(help="The baseline's results: a file, or a folder of them.")],
+    new: Annotated[Path, Argument(help="The candidate's.")],
+    threshold: Annotated[
+        str | None,
+        Option(metavar="PERCENT", help="Judge by the change alone, against this, like 5%."),
+    ] = None,
+    filter: Annotated[str | None, Option(metavar="REGEX", help="Only cases that match.")] = None,
+    metric: Annotated[o.Names, Option(metavar="NAME", help="Judge this. Default: time.")] = None,
+    direction: Annotated[
+        str | None, Option(metavar="lower|higher", help="Which is better, if the unit cannot tell.")
+    ] = None,
+    pattern: o.Pattern = None,
+    unit: o.Unit = None,
+    format: Annotated[
+        str | None, Option("--format", metavar="FORMAT", help="Print this, not the table.")
+    ] = None,
+    json: o.Json = None,
+    markdown: o.Markdown = None,
+    export: o.Export = None,
+    fail_on_regression: o.FailOnRegression = None,
+) -> None:
+    """Compare results that already exist, whichever harness wrote them.
+
+    \b
+    abreast diff old.json new.json                  the changes, without a verdict
+    abreast diff old.json new.json --threshold 5%   judged by a plain threshold
+    abreast diff old/ new/                          folders of numbered launches, judged by noise
+
+    The exit status is that of compare.
+    """
+    from abreast.cli import diffing
+
+    with _explaining():
+        question = diffing.question(threshold, filter, metric or [], direction, pattern, unit)
+        files = diffing.wanted_files(json, markdown, export or [])
+        comparison = diffing.run(old, new, question, files, format)
+    raise typer.Exit(comparison.exit_status(fail_on_regression=bool(fail_on_regression)))
 
 
 @app.command()
 def parse(
     file: Annotated[Path, Argument(help="A harness's output file, or criterion's folder.")],
+    pattern: o.Pattern = None,
+    unit: o.Unit = None,
 ) -> None:
     """Print a harness's results as CSV: case,metric,unit,value,status."""
-    from abreast.harnesses import read_path
-    from abreast.results.launch_table import as_text
+    from abreast.cli.parsing import print_readings
 
+    with _explaining():
+        _print_utf8()
+        print_readings(file, pattern, unit)
+
+
+@app.command()
+def export(
+    format: Annotated[str, Argument(metavar="FORMAT[:SIDE]")],
+    results: Annotated[Path, Argument(help="A comparison's folder, or one result's.")] = Path(
+        "results/latest"
+    ),
+) -> None:
+    """Print a comparison for another tool.
+
+    \b
+    Of both sides: criterion-table, junit, csv, json, markdown
+    Of the candidate, or with :baseline of the baseline: cargo-criterion, critcmp,
+      customSmallerIsBetter, customBiggerIsBetter, go, perf
+
+    \b
+    abreast export criterion-table | criterion-table
+    benchstat <(abreast export go:baseline) <(abreast export go)
+    """
+    from abreast.exports import writer
+    from abreast.exports.sheet import Sheet
+
+    with _explaining():
+        write = writer(format)
+        _print_utf8()
+        sys.stdout.write(write(Sheet.read(results)))
+
+
+def _run_workflow(given: dict[str, Any]) -> None:
+    """Each option is the config key of its name."""
+    from abreast.cli.workflow import run_comparison
+
+    profiles, cores, verbose = (given.pop(key) for key in ("profile", "cores", "verbose"))
+    settings = [
+        f"{key}={value}"
+        for key, values in given.items()
+        for value in (values if isinstance(values, list | tuple) else [values])
+        if value is not None
+    ]
+    raise typer.Exit(run_comparison(settings, profiles or [], cores, verbose=verbose))
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
     try:
-        readings = read_path(file)
+        yield
     except InputError as error:
         print(error, file=sys.stderr)
         raise typer.Exit(ExitStatus.BAD_INPUT) from None
+
+
+def _print_utf8() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["case", "metric", "unit", "value", "status"])
-    for r in readings:
-        value = "" if r.value is None else f"{r.value:.15g}"
-        table.writerow([*map(as_text, (r.case, r.metric, r.unit)), value, r.status])
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")

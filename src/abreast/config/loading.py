@@ -8,15 +8,18 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from abreast.config.defaults import with_defaults
 from abreast.config.document import Blank, Document
 from abreast.config.model import Config
 from abreast.errors import InputError, did_you_mean
+from abreast.harnesses import HARNESSES
 from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")
 _COMMAND_LINE = "command line"
 _YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict")
 _REPEATABLE_KEYS = ("platform", "benchmark")
+_PAIR_KEYS = {"env": "NAME=VALUE", "export": "FORMAT=FILE"}
 _CONTRAST_KEY = re.compile(r"(baseline|candidate)_(variant|platform)")
 _ADVICE = {
     "missing": "this key is required. Add it.",
@@ -43,8 +46,9 @@ def load(files: Sequence[Path], settings: Sequence[str] = ()) -> LoadedConfig:
         (key.replace("-", "_"), value) for key, _, value in (s.partition("=") for s in settings)
     ]
     named = [*files, *(Path(value) for key, value in pairs if key == "configfile")]
-    paths = named or [DEFAULT_FILE]
-    document = Document()
+    needs_none = not DEFAULT_FILE.exists() and Path("Cargo.toml").exists()
+    paths = named or ([] if needs_none else [DEFAULT_FILE])
+    document = Document(origins={(): str(DEFAULT_FILE)})
     for path in paths:
         document.add_file(path)
     for key, value in pairs:
@@ -55,19 +59,22 @@ def load(files: Sequence[Path], settings: Sequence[str] = ()) -> LoadedConfig:
     except ValidationError as error:
         messages = (str(_explain(document, details)) for details in error.errors()[:10])
         raise InputError("\n".join(messages)) from None
+    config = with_defaults(config)
     _check_references(config, document)
     return LoadedConfig(config, document, paths)
 
 
 def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]]) -> None:
-    if key in _YAML_KEYS or (key == "env" and value.startswith("{")):
+    if key in _YAML_KEYS or (key in _PAIR_KEYS and value.startswith("{")):
         document.add_yaml(key, value, _COMMAND_LINE)
     elif key in _REPEATABLE_KEYS:
         document.add_value(key, [v for k, v in pairs if k == key], _COMMAND_LINE)
-    elif key == "env":
+    elif key in _PAIR_KEYS:
         name, equals, text = value.partition("=")
         if not equals:
-            raise InputError(f"{_COMMAND_LINE}: env: '{value}' has no value. Write NAME=VALUE.")
+            raise InputError(
+                f"{_COMMAND_LINE}: {key}: '{value}' has no value. Write {_PAIR_KEYS[key]}."
+            )
         document.add_value(key, {name: text}, _COMMAND_LINE)
     elif key in SIDES:
         _set_side(document, key, "revision", value)
@@ -117,5 +124,8 @@ def _check_references(config: Config, document: Document) -> None:
             )
             raise document.error((*path, "build"), f"no build '{benchmark.build}'. {advice}")
         uses_cargo = benchmark.build is not None and config.builds[benchmark.build].cargo
-        if benchmark.command is None and not uses_cargo:
+        names_program = benchmark.command or benchmark.ctest
+        if names_program and "harness" not in benchmark.model_fields_set:
+            raise document.error((*path, "harness"), _ADVICE["missing"])
+        if not (names_program or uses_cargo or HARNESSES[benchmark.harness].default_command):
             raise document.error(path, "nothing to run. Add a 'command', or a cargo 'build'.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from abreast.config.document import Blank
 from abreast.config.values import (
     CommandText,
     Count,
@@ -20,6 +21,7 @@ from abreast.config.values import (
     problem_at,
 )
 from abreast.harnesses import HARNESSES
+from abreast.harnesses.regex import LONE_CASE, Regex, check_pattern
 
 # The executor finds its jobs and their logs through these; Abreast sets the others itself.
 _RESERVED_SBATCH_OPTION = re.compile(
@@ -81,6 +83,9 @@ class CMake(Section):
 
 class Cargo(Section):
     features: Words = Field(default=[])
+    x86_features: Words = Field(default=[])
+    asm: bool | None = None
+    cuda: bool | None = None
     default_features: bool = True
     package: str | None = None
     benches: Words = Field(default=[])
@@ -115,11 +120,20 @@ class Variant(Section):
     args: list[str] = Field(default=[])
 
 
+class CTest(Section):
+    label: str | None = None
+    name: str | None = None
+    folder: str = "."
+
+
 class Benchmark(Variant):
-    harness: Annotated[str, one_of("harness", lambda: list(HARNESSES))]
+    harness: Annotated[str, one_of("harness", lambda: list(HARNESSES))] = "criterion"
     build: str | None = None
     command: CommandText | None = None
     bench: str | None = None
+    ctest: CTest | None = None
+    pattern: dict[Name, Pattern] = Field(default={})
+    unit: str | None = None
     cwd: str | None = None
     filter: Pattern | None = None
     direction: Literal["lower", "higher"] | None = None
@@ -137,10 +151,37 @@ class Benchmark(Variant):
         is_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
         return {name: {} for name in names} if is_names else value
 
+    @field_validator("ctest", mode="before")
+    @classmethod
+    def _text_is_a_label(cls, value: Any) -> Any:
+        return (
+            {"label": value} if isinstance(value, str) and not isinstance(value, Blank) else value
+        )
+
+    @field_validator("pattern", mode="before")
+    @classmethod
+    def _one_pattern_needs_no_name(cls, value: Any) -> Any:
+        return {LONE_CASE: value} if isinstance(value, str) else value
+
     @model_validator(mode="after")
     def _one_program(self) -> Self:
-        if self.command and self.bench:
-            raise problem_at("bench", "give either 'command' or 'bench', not both.")
+        given = [key for key in ("command", "bench", "ctest") if getattr(self, key)]
+        if len(given) > 1:
+            raise problem_at(given[1], f"give either '{given[0]}' or '{given[1]}', not both.")
+        return self
+
+    @model_validator(mode="after")
+    def _patterns_suit(self) -> Self:
+        if self.harness == Regex.name and not self.pattern:
+            raise problem_at("pattern", "this key is required. Add one like 'took ([0-9.]+) ms'.")
+        if self.harness != Regex.name and (self.pattern or self.unit):
+            key = "pattern" if self.pattern else "unit"
+            raise problem_at(key, "only harness regex takes this. Remove it.")
+        try:
+            for pattern in self.pattern.values():
+                check_pattern(pattern, self.unit)
+        except ValueError as error:
+            raise problem_at("pattern", str(error)) from None
         return self
 
 
@@ -154,7 +195,8 @@ class Config(Section):
         default_factory=lambda: {"cpu": Platform()}, min_length=1
     )
     builds: dict[Name, Build] = Field(default={})
-    benchmarks: dict[Name, Benchmark] = Field(min_length=1)
+    benchmarks: dict[Name, Benchmark] = Field(default={})
+    output_variable: Name | None = None
     budget: Duration = 600
     timeout: Duration | None = None
     verdict: Verdict = Field(default_factory=Verdict)
@@ -162,13 +204,23 @@ class Config(Section):
     # The rest is usually given on the command line.
     platform: Words = Field(default=[])
     benchmark: Words = Field(default=[])
+    routine: Literal["cpu", "gpu"] | None = None
+    asm: bool | None = None
+    cuda: bool | None = None
     filter: Pattern | None = None
     env: Variables = Field(default={})
     fresh: bool = False
     rebuild: bool = False
     json_file: str | None = Field(default=None, alias="json")
     markdown: str | None = None
+    export: dict[str, str] = Field(default={})
     fail_on_regression: bool = False
+
+    @property
+    def wanted_files(self) -> dict[str, str]:
+        """By format."""
+        named = {"json": self.json_file, "markdown": self.markdown}
+        return {key: name for key, name in named.items() if name is not None} | self.export
 
     @property
     def is_contrast(self) -> bool:

@@ -68,16 +68,14 @@ def _duration(text: object) -> object:
     return seconds
 
 
-def _percentage(text: object) -> object:
-    if not isinstance(text, str):
-        return text
+def percentage(text: str) -> float:
     match = re.fullmatch(rf"({_NUMBER})\s*%|0", text.strip()[:100])
     if not match:
         raise ValueError(f"'{text}' is not a percentage. Write it with its sign, like 5% or 0.5%.")
     return float(match[1] or 0) / 100
 
 
-def _pattern(text: str) -> str:
+def checked_pattern(text: str) -> str:
     try:
         re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
@@ -116,8 +114,8 @@ def one_of(what: str, choices: Callable[[], list[str]]) -> AfterValidator:
 
 
 Duration = Annotated[float, BeforeValidator(_duration)]
-Percentage = Annotated[float, BeforeValidator(_percentage)]
-Pattern = Annotated[str, AfterValidator(_pattern)]
+Percentage = Annotated[float, BeforeValidator(lambda v: percentage(v) if isinstance(v, str) else v)]
+Pattern = Annotated[str, AfterValidator(checked_pattern)]
 Variables = Annotated[dict[str, str], AfterValidator(_variables)]
 CommandText = Annotated[str | list[str], BeforeValidator(_command)]
 Words = Annotated[list[str], BeforeValidator(_listed)]

@@ -97,7 +97,8 @@ class Session:
         # `config_args` still has the spelling that Snakemake's `config` has lost.
         settings = workflow.config_settings
         files = [Path(os.path.relpath(path)) for path in settings.configfiles]
-        self.loaded = load(files, settings.config_args or [])
+        routine = targets.take_routine(workflow.dag_settings)
+        self.loaded = load(files, [*(settings.config_args or []), *routine])
         forced = targets.take_forced(workflow.dag_settings)
         config = self.loaded.config
         fresh, rebuild = forced.measuring or config.fresh, forced.building or config.rebuild

@@ -19,6 +19,8 @@ WORKERS = {
     "report": ["write_report"],
 }
 """A rule with wildcards cannot be a target, so each target has such rules behind it."""
+ROUTINES = {"bench-comparative": "cpu", "gpu-bench-comparative": "gpu"}
+"""These are `compare`, on one kind of platform."""
 _BUILD_TARGETS = ("checkout", "configure", "build")
 
 
@@ -32,6 +34,24 @@ class Forced:
 class Wanted:
     results: list[str]
     builds: bool
+
+
+def take_routine(settings: Any) -> list[str]:
+    """As config settings. The words beside a routine's target name its benches."""
+    targets = {str(target) for target in settings.targets or ()}
+    asked = targets & ROUTINES.keys()
+    if len(asked) > 1:
+        raise InputError("Run one of the two targets at a time, or 'compare' for all platforms.")
+    if asked:
+        settings.targets = frozenset(asked)
+    return [
+        setting
+        for routine in asked
+        for setting in (
+            f"routine={ROUTINES[routine]}",
+            *(f"benchmark={b}" for b in targets - asked),
+        )
+    ]
 
 
 def take_forced(settings: Any) -> Forced:
@@ -55,11 +75,11 @@ def take_wanted(settings: Any, plan: Plan) -> Wanted:
 
 
 def _in_this_comparison(target: str, plan: Plan) -> str:
-    if target in WORKERS:
+    if target in WORKERS or target in ROUTINES:
         return target
     parts = Path(os.path.relpath(target)).parts
     if len(parts) < 3 or parts[0] != RESULTS.name:
-        raise InputError(f"'{target}' is no target. {did_you_mean(target, WORKERS)}")
+        raise InputError(f"'{target}' is no target. {did_you_mean(target, [*WORKERS, *ROUTINES])}")
     if parts[1] not in (plan.view.id, LATEST.name):
         raise InputError(
             f"{target} belongs to another comparison; these settings make {plan.view.root}. "

@@ -4,80 +4,109 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from abreast.harnesses.harness import (
-    Ask,
-    Harness,
-    Invocation,
-    Output,
-    Request,
-    escape,
-    exact_pattern,
-    load_json,
-    measured,
-    text,
-)
-from abreast.verdicts.table import TIME, Reading
+from abreast.harnesses.content import Content, Output, OutputError, read_files, text
+from abreast.harnesses.format import timed
+from abreast.harnesses.harness import Ask, Harness, Invocation, Listed, Remains, Request
+from abreast.harnesses.patterns import escape, exact_pattern
+from abreast.verdicts.table import Reading
 
+LISTED = re.compile(r"(?m)^(.+): bench(?:mark)?$")
 _KEPT = ("benchmark.json", "estimates.json", "sample.json")
-_LISTED = re.compile(r"(?m)^(.+): bench(?:mark)?$")
 _CUT_TITLE = re.compile(r"(.+)\.\.\.( #\d+)?")
 _TITLE_BYTES = 97  # 100, less the rest of a cut character.
 
 
 class Criterion(Harness):
     name = "criterion"
-    length_flag = "--measurement-time"
+    case_seconds = 0.016
+    length_flags = ("--measurement-time",)
 
-    def list_cases(self, ask: Ask, request: Request) -> list[str]:
-        home = {"CRITERION_HOME": str(request.output)}
-        titles = _LISTED.findall(ask(Invocation(["--bench", "--list"], home)))
-        cut = {t: m[1] for t in titles if (m := _CUT_TITLE.fullmatch(t)) and _is_long(m[1])}
-        if not cut:
-            return titles
-        # The list shortens long ids, and only a launch tells them whole.
-        launch = self.invocation(replace(request, cases=None))
-        ask(replace(launch, args=[*launch.args, f"^({'|'.join(map(escape, cut.values()))})"]))
-        whole = [reading.case for reading in self.read(self.collect(request.output))]
-        return list(dict.fromkeys([*(title for title in titles if title not in cut), *whole]))
+    def list_cases(self, ask: Ask, request: Request) -> dict[str, Listed]:
+        titles = LISTED.findall(ask(self._start(request, ["--list"])))
+        cut = {title: start for title in titles if (start := start_of_cut(title))}
+        if cut:
+            # The list shortens long ids, and only a launch tells them whole.
+            launch = self.invocation(replace(request, cases=None))
+            ask(replace(launch, args=[*launch.args, f"^({'|'.join(map(escape, cut.values()))})"]))
+            whole = self.read(Content(folder_files(request.output)))
+            titles = [*(title for title in titles if title not in cut), *(r.case for r in whole)]
+        return dict.fromkeys(titles, Listed())
 
     def invocation(self, request: Request) -> Invocation:
+        args = [*request.unless_given({"--noplot": None}), *self.length_args(request)]
+        args += [] if request.cases is None else [exact_pattern(request.cases)]
+        return self._start(request, args)
+
+    def length_args(self, request: Request) -> list[str]:
         seconds = request.case_seconds or self.case_seconds
         # Criterion's own statistics go unused, so its bootstrap is kept short.
-        defaults = {
-            "--warm-up-time": f"{seconds / 2:g}",
-            self.length_flag: f"{seconds * request.repetitions:g}",
-            "--sample-size": "10",
-            "--nresamples": "100",
-        }
-        args = [flag for flag in ("--bench", "--noplot") if not request.has_flag(flag)]
-        args += [
-            f"{flag}={value}" for flag, value in defaults.items() if not request.has_flag(flag)
-        ]
-        args += [] if request.cases is None else [exact_pattern(request.cases)]
-        return Invocation(args, {"CRITERION_HOME": str(request.output)})
+        return request.unless_given(
+            {
+                "--warm-up-time": f"{seconds / 2:g}",
+                "--measurement-time": f"{seconds * request.repetitions:g}",
+                "--sample-size": "10",
+                "--nresamples": "100",
+            }
+        )
 
-    def files(self, output: Path) -> dict[str, Path]:
-        latest = sorted(path.parent for path in output.glob("**/new/benchmark.json"))
-        files = (folder / name for folder in latest for name in _KEPT)
-        return {str(path.relative_to(output)): path for path in files if path.is_file()}
+    def collect(self, remains: Remains) -> Output:
+        return folder_files(remains.output)
 
-    def recognises(self, output: Output) -> bool:
-        return any(name.endswith("benchmark.json") for name in output)
+    def recognises(self, content: Content) -> bool:
+        return any(name.endswith("benchmark.json") for name in content.files)
 
-    def readings(self, output: Output) -> Iterator[Reading]:
-        for name, content in output.items():
+    def readings(self, content: Content) -> Iterator[Reading]:
+        for name in content.files:
             if not name.endswith("benchmark.json"):
                 continue
-            benchmark = load_json(content)
+            benchmark = _object(content, name)
             # Folder names are sanitised and titles cut, but a title numbers an id that repeats.
             case, title = text(benchmark["full_id"]), text(benchmark.get("title", ""))
             case = title if title.startswith(f"{case} #") else case
-            written = load_json(output[name.removesuffix("benchmark.json") + "estimates.json"])
+            written = _object(content, name.removesuffix("benchmark.json") + "estimates.json")
             estimates = {key.lower(): value for key, value in written.items()}
             typical = estimates.get("slope") or estimates["mean"]
-            yield measured(case, TIME, "s", float(typical["point_estimate"]) * 1e-9, "lower")
+            yield timed(case, float(typical["point_estimate"]) * 1e-9)
+
+    def _start(self, request: Request, args: list[str]) -> Invocation:
+        home = {"CRITERION_HOME": str(request.output)}
+        if is_cargo(request, "bench"):  # It adds --bench itself.
+            return Invocation(args, home, first=[] if "--" in request.words else ["--"])
+        return Invocation([*request.unless_given({"--bench": None}), *args], home)
 
 
-def _is_long(title: str) -> bool:
-    return len(title.encode()) >= _TITLE_BYTES
+def is_its_folder(folder: Path) -> bool:
+    return any(path.with_name(_KEPT[0]).exists() for path in folder.glob("**/estimates.json"))
+
+
+def folder_files(folder: Path) -> Output:
+    """Those of the latest run or, where the folder has only one, of a saved baseline."""
+    found = [path.parent for path in sorted(folder.glob("**/benchmark.json"))]
+    latest = [place for place in found if place.name == "new"]
+    if not latest and len(names := sorted({place.name for place in found})) > 1:
+        raise OutputError(
+            f"holds the baselines {', '.join(names)}. Export one with 'critcmp --export'"
+        )
+    files = (place / name for place in latest or found for name in _KEPT)
+    return read_files({str(path.relative_to(folder)): path for path in files if path.is_file()})
+
+
+def start_of_cut(title: str) -> str | None:
+    """What criterion left of an id that was too long for a title."""
+    cut = _CUT_TITLE.fullmatch(title)
+    return cut[1] if cut and len(cut[1].encode()) >= _TITLE_BYTES else None
+
+
+def is_cargo(request: Request, subcommand: str) -> bool:
+    names = [Path(word).name for word in request.words]
+    return "cargo" in names and subcommand in names[names.index("cargo") :]
+
+
+def _object(content: Content, name: str) -> dict[str, Any]:
+    try:
+        [found] = content.part(name).objects()
+    except (OutputError, ValueError):
+        raise OutputError(f"has a damaged or cut {name}. Measure again") from None
+    return found

@@ -2,21 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from abreast.harnesses.harness import (
-    Ask,
-    Harness,
-    Invocation,
-    Output,
-    Request,
-    exact_pattern,
-    load_json,
-    measured,
-    numbered,
-    text,
-)
+from abreast.harnesses.content import Content, text
+from abreast.harnesses.format import failed, measured, numbered, skipped, timed
+from abreast.harnesses.harness import Ask, Harness, Invocation, Listed, Request
+from abreast.harnesses.patterns import exact_pattern
 from abreast.harnesses.units import base_unit
 from abreast.verdicts.table import CPU_TIME, HEADLINES, TIME, Reading
 
@@ -32,42 +24,56 @@ _OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
 class GoogleBenchmark(Harness):
     name = "google-benchmark"
-    length_flag = "--benchmark_min_time"
+    case_seconds = 0.016
+    length_flags = ("--benchmark_min_time",)
 
-    def list_cases(self, ask: Ask, request: Request) -> list[str]:
+    def list_cases(self, ask: Ask, request: Request) -> dict[str, Listed]:
         listing = "--benchmark_list_tests=true"
         lines = ask(Invocation([listing])).splitlines()
         # What the program prints even when nothing matches is a banner, not a case.
         banner = ask(Invocation([listing, "--benchmark_filter=^$"])).splitlines()
         noise = set(map(_without_numbers, banner))
-        return numbered(line for line in lines if line and _without_numbers(line) not in noise)
+        cases = numbered(line for line in lines if line and _without_numbers(line) not in noise)
+        return dict.fromkeys(cases, Listed())
 
     def invocation(self, request: Request) -> Invocation:
         args = [f"--benchmark_out={request.output}", "--benchmark_out_format=json"]
         if request.cases is not None:
             args.append(f"--benchmark_filter={exact_pattern(request.cases)}")
-        if not request.has_flag(self.length_flag):
-            # Bare seconds: releases before 1.8 refuse a suffix.
-            args.append(f"{self.length_flag}={request.case_seconds or self.case_seconds:g}")
+        # Bare seconds: releases before 1.8 refuse a suffix.
+        seconds = f"{request.case_seconds or self.case_seconds:g}"
+        args += request.unless_given({"--benchmark_min_time": seconds})
         if request.repetitions > 1 and not request.has_flag("--benchmark_repetitions"):
             args.append(f"--benchmark_repetitions={request.repetitions}")
         return Invocation(args)
 
-    def recognises(self, output: Output) -> bool:
-        data = load_json(output["output"]) if "output" in output else None
-        return isinstance(data, dict) and isinstance(data.get("benchmarks"), list)
+    def recognises(self, content: Content) -> bool:
+        return any(
+            isinstance(found["benchmarks"], list) and not {"devices", "reason"} & found.keys()
+            for found in content.objects("benchmarks")
+        )
 
-    def readings(self, output: Output) -> Iterator[Reading]:
-        runs: defaultdict[tuple[str, object, object], dict[str, list[Entry]]] = defaultdict(dict)
-        for entry in load_json(output["output"])["benchmarks"]:
-            name, kind = _name_and_kind(entry)
-            if kind in ("iteration", "median", "mean"):
-                run = name, entry.get("family_index"), entry.get("per_family_instance_index")
-                runs[run].setdefault(kind, []).append(entry)
-        for case, kinds in zip(numbered(name for name, *_ in runs), runs.values(), strict=True):
-            # Aggregates are no samples, but they may be all that was reported.
-            for entry in kinds.get("iteration") or kinds.get("median") or kinds["mean"]:
-                yield from _readings(case, entry)
+    def hardware(self, content: Content) -> str:
+        context = content.objects("benchmarks")[0].get("context", {})
+        caches = "/".join(str(cache["size"] >> 10) for cache in context.get("caches", []))
+        return f"{context.get('num_cpus')} CPUs with caches of {caches} KiB" if caches else ""
+
+    def readings(self, content: Content) -> Iterator[Reading]:
+        for document in content.objects("benchmarks"):
+            yield from entry_readings(document["benchmarks"])
+
+
+def entry_readings(entries: Iterable[Entry]) -> Iterator[Reading]:
+    runs: defaultdict[tuple[str, object, object], dict[str, list[Entry]]] = defaultdict(dict)
+    for entry in entries:
+        name, kind = _name_and_kind(entry)
+        if kind in ("iteration", "median", "mean"):
+            run = name, entry.get("family_index"), entry.get("per_family_instance_index")
+            runs[run].setdefault(kind, []).append(entry)
+    for case, kinds in zip(numbered(name for name, *_ in runs), runs.values(), strict=True):
+        # Aggregates are no samples, but they may be all that was reported.
+        for entry in kinds.get("iteration") or kinds.get("median") or kinds["mean"]:
+            yield from _readings(case, entry)
 
 
 def _without_numbers(line: str) -> str:
@@ -85,13 +91,13 @@ def _name_and_kind(entry: Entry) -> tuple[str, str]:
 
 
 def _readings(case: str, entry: Entry) -> Iterator[Reading]:
-    if problem := _problem(entry):
-        yield Reading(case, TIME, "s", None, "lower", *problem)
+    if problem := _problem(case, entry):
+        yield problem
         return
     unit = base_unit(text(entry.get("time_unit", "ns")))
     if unit.metric != TIME:
         raise ValueError(f"{case} has the time unit '{unit.name}'")
-    yield measured(case, TIME, "s", float(entry["real_time"]) * unit.factor, "lower")
+    yield timed(case, float(entry["real_time"]) * unit.factor)
     yield measured(case, CPU_TIME, "s", float(entry["cpu_time"]) * unit.factor, "lower")
     for key, value in entry.items():
         if key not in _NOT_COUNTERS and type(value) in (int, float):
@@ -100,12 +106,12 @@ def _readings(case: str, entry: Entry) -> Iterator[Reading]:
             yield measured(case, metric, _RATES.get(key, ""), float(value), direction)
 
 
-def _problem(entry: Entry) -> tuple[str, str] | None:
+def _problem(case: str, entry: Entry) -> Reading | None:
     """Such rows still carry times, and the program still exits with 0."""
     if entry.get("error_occurred"):
-        return "failed", text(entry.get("error_message") or "the case reported an error")
+        return failed(case, text(entry.get("error_message") or "the case reported an error"))
     if entry.get("skipped"):
-        return "skipped", text(entry.get("skip_message") or "the case skipped itself")
+        return skipped(case, text(entry.get("skip_message") or "the case skipped itself"))
     if entry["real_time"] == 0 and entry["cpu_time"] == 0:
-        return "failed", "the case took no time, so it did not run or was optimised away"
+        return failed(case, "the case took no time, so it did not run or was optimised away")
     return None

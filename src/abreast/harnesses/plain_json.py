@@ -3,22 +3,25 @@
 import math
 from collections.abc import Iterator
 
-from abreast.harnesses.harness import Harness, Output, load_json, measured, text
+from abreast.harnesses.content import Content, text
+from abreast.harnesses.format import measured
+from abreast.harnesses.harness import Harness
 from abreast.harnesses.units import base_unit
 from abreast.verdicts.table import Reading
 
 
 class PlainJson(Harness):
     name = "json"
-    case_seconds = 0
     can_select = False
 
-    def recognises(self, output: Output) -> bool:
-        return "output" in output and isinstance(load_json(output["output"]), list)
+    def recognises(self, content: Content) -> bool:
+        firsts = (found[0] for found in content.documents if isinstance(found, list) and found)
+        return any(isinstance(first, dict) and {"name", "value"} & first.keys() for first in firsts)
 
-    def readings(self, output: Output) -> Iterator[Reading]:
-        entries = load_json(output["output"])
-        if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+    def readings(self, content: Content) -> Iterator[Reading]:
+        lists = [found for found in content.documents if isinstance(found, list)]
+        entries = [entry for found in lists for entry in found]
+        if not lists or not all(isinstance(e, dict) for e in entries):
             raise TypeError('expected a list like [{"name": "a", "unit": "ms", "value": 1.5}]')
         for entry in entries:
             case, unit, value = text(entry["name"]), base_unit(text(entry["unit"])), entry["value"]

@@ -33,6 +33,8 @@ class Exit:
     timed_out: bool = False
     threaded: bool = True
     """Unless it is known to have used one thread only, and to have left its cores as given."""
+    has_status: bool = False
+    """It ended by itself, not by a signal."""
 
 
 def become_job() -> None:
@@ -110,7 +112,8 @@ def run(
         process.wait()
         if _owns_all_children and (interrupted or not spare_daemons):
             _kill_orphans()
-    return Exit(seconds, watchdog.reason or _describe(status), watchdog.timed_out, threaded)
+    failure = watchdog.reason or _describe(status)
+    return Exit(seconds, failure, watchdog.timed_out, threaded, status >= 0)
 
 
 def tail(log: BinaryIO, size: int = 4000) -> str:

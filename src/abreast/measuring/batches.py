@@ -18,7 +18,6 @@ from abreast.verdicts.table import PEAK_MEMORY, TIME, Pace
 from abreast.verdicts.track import Track, Wish
 
 _STARTUPS_PER_LAUNCH = 10
-_MOST_CASES = 200
 _LONGEST_FILTER = 20_000
 _MOST_TRIES = 3
 
@@ -38,6 +37,7 @@ class _Need(NamedTuple):
 
     wish: Wish
     repetitions: int
+    program: str
 
 
 class Batcher:
@@ -46,14 +46,18 @@ class Batcher:
         self._tries: Counter[str] = Counter()
         """By case: the batches made for its first pair."""
         # Peak memory is known only of a whole launch.
-        self.most_cases = 1 if PEAK_MEMORY in series.task.rules else _MOST_CASES
+        self.most_cases = 1 if PEAK_MEMORY in series.task.rules else series.task.harness.most_cases
 
     def warm_ups(self, cases: list[str]) -> Iterator[Batch]:
-        done = 0
-        seconds = self._pacer.warm_up_length(min(len(self._series.selected), self.most_cases))
-        while batch := self._first(cases[done:], seconds):
-            yield Batch(batch, Pace(seconds))
-            done += len(batch)
+        for own in self._series.by_program(cases):
+            program = self._series.program_of[own[0]]
+            sharers = sum(
+                self._series.program_of[case] == program for case in self._series.selected
+            )
+            seconds, done = self._pacer.warm_up_length(min(sharers, self.most_cases)), 0
+            while batch := self._first(own[done:], seconds):
+                yield Batch(batch, Pace(seconds))
+                done += len(batch)
 
     def until_settled(self) -> Iterator[Batch]:
         """Ends when no open case fits in what is left of the budget."""
@@ -81,7 +85,10 @@ class Batcher:
         queue = [case for case in wishes if prices[case] <= most]
         queue.sort(key=lambda case: self._costs.spent[case] + prices[case])
         least = self._pacer.least_repetitions
-        return {c: _Need(wishes[c], least(c, wishes[c], tracks[c].evidence)) for c in queue}
+        programs = self._series.program_of
+        return {
+            c: _Need(wishes[c], least(c, wishes[c], tracks[c].evidence), programs[c]) for c in queue
+        }
 
     def _batch(self, needs: dict[str, _Need]) -> Batch | None:
         first, need = next(iter(needs.items()))
@@ -96,7 +103,7 @@ class Batcher:
         pace = Pace(seconds, repetitions, any(block))
         if not pace.shuffled:
             return Batch(cases, pace)
-        price = self._series.cost(self._costs.pair(case, seconds) for case in cases)
+        price = self._series.cost({case: self._costs.pair(case, seconds) for case in cases})
         if is_unpaired and price * repetitions * max(block) > self._left:
             return Batch(cases, Pace(seconds))
         return Batch(cases, pace, block, self._left * len(cases) / len(self._series.open_tracks))

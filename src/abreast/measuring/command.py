@@ -4,17 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from abreast.builds import system_for
 from abreast.builds.system import Folders, Program
-from abreast.builds.task import BuildTask, build_context
 from abreast.config.placeholders import Command, Scope
-from abreast.errors import did_you_mean
 from abreast.machines import environment, tools
 from abreast.measuring.task import Subject
-
-
-class NoSuchBenchError(Exception):
-    """The build made no bench of the wanted name."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,7 @@ class SideCommand:
 def resolve(
     subject: Subject, folders: Folders, scope: Scope, output: Path, bench: Program | None = None
 ) -> SideCommand:
-    """`scope` is the platform's; `bench` stands in where the config gives no command."""
+    """`scope` is the platform's; `bench` is a cargo bench or a test, in place of a command."""
     settings = subject.settings
     scope = folders.enter(scope).with_names(output=output)
     scope = Scope(scope.names, {**scope.environment, **(bench.env if bench else {})})
@@ -49,24 +42,8 @@ def resolve(
     scope = Scope(scope.names, {**scope.environment, **environment.overrides()})
     home = bench.cwd if bench else folders.source
     return SideCommand(
-        Command([str(bench.path)]) if bench else scope.command(settings.command or []),
+        Command(bench.argv) if bench else scope.command(settings.command or []),
         [scope.text(arg) for layer in subject.layers for arg in layer.args],
         folders.source / scope.text(settings.cwd) if settings.cwd else home,
         scope.environment,
     )
-
-
-def resolve_built(subject: Subject, build: BuildTask, scope: Scope, output: Path) -> SideCommand:
-    if subject.settings.command or build.recipe is None:
-        return resolve(subject, build.folders, scope, output)
-    context = build_context(build.folders, build.recipe, subject.platform, scope)
-    programs = system_for(build.recipe).programs(context)
-    name = scope.text(subject.settings.bench) if subject.settings.bench else subject.benchmark
-    if name not in programs and not subject.settings.bench and len(programs) == 1:
-        [name] = programs
-    if name not in programs:
-        advice = did_you_mean(name, programs) if programs else "The crate has no bench."
-        raise NoSuchBenchError(
-            f"the build has no bench '{name}'. Set 'bench'. {advice}".rstrip(".")
-        )
-    return resolve(subject, build.folders, scope, output, programs[name])

@@ -30,8 +30,8 @@ def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambd
         findings = survey(task, job.machine, Path(scratch, "output"))
         journal.append(findings.record)
         series = Series(task)
-        if findings.launches:
-            series.record(Round(findings.launches, warm_up=True))
+        for launches in findings.launches.values():
+            series.record(Round(launches, warm_up=True))
         if not series.ledger.is_blocked:
             builds = {side: build.root for side, build in task.builds.items()}
             Loop(series, LiveStage(findings.launchers, builds), on_progress).run()

@@ -6,17 +6,19 @@ tests/fixtures.
 
 import json
 import os
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from abreast.errors import InputError
-from abreast.harnesses.harness import Output
+from abreast.harnesses.content import Output
 from abreast.machines.hardware import Machine
+from abreast.verdicts.names import in_program
 from abreast.verdicts.table import Pace
 
-FORMAT = 2
+FORMAT = 3
 _ROUND_START = b'{"type": "round"'
 
 
@@ -41,6 +43,18 @@ class SideSurvey:
     log: str = ""
     startup_seconds: float = 0
     """Of the quickest listing, which starts the program and measures nothing."""
+    programs: dict[str, "SideSurvey"] = field(default_factory=dict)
+    """By name, where the benchmark has several."""
+
+    @property
+    def parts(self) -> dict[str, "SideSurvey"]:
+        return {"": self, **self.programs}
+
+    @property
+    def program_of(self) -> dict[str, str]:
+        """By the side's own name for each case."""
+        parts = self.parts.items()
+        return {in_program(name, case): name for name, part in parts for case in part.cases}
 
 
 @dataclass(frozen=True)
@@ -51,14 +65,17 @@ class Survey:
 
     @property
     def startup_seconds(self) -> float:
-        return max(found.startup_seconds for found in self.sides.values())
+        return max(
+            statistics.median(part.startup_seconds for part in found.programs.values() or [found])
+            for found in self.sides.values()
+        )
 
 
 @dataclass(frozen=True)
 class Launch:
     side: str
     cases: list[str] | None
-    """The cases it speaks for; None for all of its side's."""
+    """The cases it speaks for; None for all of its program's."""
     started: float
     seconds: float
     output: dict[str, str]
@@ -68,6 +85,7 @@ class Launch:
     log: str = ""
     threaded: bool = False
     peak_memory: int | None = None
+    program: str = ""
 
     @staticmethod
     def stored(output: Output) -> dict[str, str]:
@@ -144,7 +162,14 @@ class Journal:
                 )
             return Job(machine=Machine(**fields.pop("machine")), **fields)
         if kind == "survey":
-            return Survey({side: SideSurvey(**found) for side, found in fields["sides"].items()})
+            return Survey(_side_surveys(fields["sides"]))
         if kind == "round":
             return Round([Launch(**launch) for launch in fields.pop("launches")], **fields)
         return Exhausted(**fields)
+
+
+def _side_surveys(stored: dict[str, Any]) -> dict[str, SideSurvey]:
+    return {
+        name: SideSurvey(programs=_side_surveys(found.pop("programs", {})), **found)
+        for name, found in stored.items()
+    }

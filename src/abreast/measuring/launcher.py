@@ -1,39 +1,35 @@
-"""Launches one side of a result, and keeps what it wrote."""
+"""Launches one program of one side, and keeps what it wrote."""
 
 import os
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
 
-from abreast.harnesses.harness import Harness, Invocation, Output, OutputError, Request
+from abreast.harnesses.content import Content, Output, OutputError
+from abreast.harnesses.harness import Harness, Invocation, Listed, ListingError, Remains, Request
 from abreast.machines import environment, peak_memory, processes
 from abreast.machines.seating import Seat
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch
+from abreast.verdicts.names import in_program
 from abreast.verdicts.table import UNPACED, Pace
 
 _PADDING = "ABREAST_PADDING"
 _POINTER_BYTES = 8
 
 
-class ListingError(Exception):
-    def __init__(self, reason: str, log: str) -> None:
-        super().__init__(reason)
-        self.log = log
-
-
 @dataclass(frozen=True)
 class Order:
     side: str
     cases: dict[str, str] | None = None
-    """The side's own name for each; None for all."""
+    """The side's own name for each; None for all of the program's."""
     pace: Pace = UNPACED
+    program: str = ""
 
 
 @dataclass
@@ -44,30 +40,32 @@ class Launcher:
     timeout: float
     weighs_memory: bool = False
     startup_seconds: float = float("inf")
+    listed: dict[str, Listed] = field(default_factory=dict)
+    """By the program's own name for each case."""
 
     def list_cases(self) -> list[str]:
         self._clear_output()
-        last_log = ""
+        first_log = ""
 
         def ask(invocation: Invocation) -> str:
-            nonlocal last_log
-            with tempfile.TemporaryFile() as stdout:
-                ended, log = self._run(invocation, stdout=stdout)
-                last_log = last_log or log + self._redact(processes.tail(stdout))
-                if ended.failure:
-                    raise ListingError(ended.failure, log + self._redact(processes.tail(stdout)))
-                self.startup_seconds = min(self.startup_seconds, ended.seconds)
-                stdout.seek(0)
-                return stdout.read().decode(errors="replace")
+            nonlocal first_log
+            ended, log = self._run(invocation, apart=True)
+            first_log = first_log or log
+            if ended.failure and not (invocation.any_status and ended.has_status):
+                raise ListingError(ended.failure, log)
+            self.startup_seconds = min(self.startup_seconds, ended.seconds)
+            return self._stdout.read_text(encoding="utf-8", errors="replace")
 
         try:
-            cases = self.harness.list_cases(ask, Request(self.output, 0, None, self.command.words))
+            with self.harness.expecting_its_shape():
+                request = Request(self.output, 0, None, self.command.words)
+                self.listed = self.harness.list_cases(ask, request)
         except OutputError as error:
-            raise ListingError(f"the output {error}", last_log) from None
-        if not cases:
+            raise ListingError(f"the output {error}", first_log) from None
+        if not self.listed:
             reason = f"listed no cases. Check that it is a {self.harness.name} program"
-            raise ListingError(reason, last_log)
-        return cases
+            raise ListingError(reason, first_log)
+        return list(self.listed)
 
     def stack_bytes(self, order: Order) -> int:
         """What the launch's arguments and variables take up."""
@@ -83,13 +81,14 @@ class Launcher:
             self._memory_report.write_bytes(b"")
             wrapper = [sys.executable, "-I", "-S", peak_memory.__file__, str(self._memory_report)]
         started = time.time()
-        ended, log = self._run(replace(extra, env=extra.env | padding), wrapper, seat)
-        failure = ended.failure
-        output: Output = {}
-        try:
-            output = self.harness.collect(self.output)
-        except OutputError as error:
-            failure = failure or f"the output {error}"
+        extra = replace(extra, env=extra.env | padding)
+        ended, log = self._run(extra, wrapper, seat, apart=self.harness.prints_results)
+        # The wrapper's own start is no part of the command's time.
+        weighed = self._memory_report.read_text().split() if self.weighs_memory else []
+        peak, seconds = (
+            (int(weighed[0]), float(weighed[1])) if weighed[1:] else (None, ended.seconds)
+        )
+        output, failure = self._collect(ended, seconds)
         # A secret that is a number could also be digits of a measurement.
         words = [secret for secret in self._secrets if not environment.is_number(secret)]
         stored = {
@@ -105,17 +104,35 @@ class Launcher:
             ended.timed_out,
             log,
             ended.threaded,
-            int(self._memory_report.read_bytes() or 0) if self.weighs_memory else None,
+            peak,
+            order.program,
         )
 
+    def _collect(self, ended: processes.Exit, seconds: float) -> tuple[Output, str | None]:
+        """Returns the output, and why the launch as a whole failed."""
+        try:
+            output = self.harness.collect(Remains(self.output, self._stdout, self._log, seconds))
+        except OutputError as error:
+            return {}, ended.failure or f"the output {error}"
+        with suppress(OutputError):
+            if ended.failure and ended.has_status and self.harness.explains_status(Content(output)):
+                return output, None
+        return output, ended.failure
+
     def _invocation(self, order: Order) -> Invocation:
-        own_names = None if order.cases is None else list(order.cases.values())
+        cases = None
+        if order.cases is not None:
+            prefix = in_program(order.program, "")
+            names = (name.removeprefix(prefix) for name in order.cases.values())
+            cases = {name: self.listed.get(name, Listed()) for name in names}
         seconds, repetitions, _ = order.pace
-        request = Request(self.output, seconds, own_names, self.command.words, repetitions)
+        request = Request(self.output, seconds, cases, self.command.words, repetitions)
         return self.harness.invocation(request)
 
     def _argv(self, extra: Invocation) -> list[str]:
-        return self.command.command.argv([*self.command.args, *extra.args])
+        command = self.command.command
+        command = replace(command, words=extra.keep(command.words))
+        return command.argv([*extra.first, *extra.keep(self.command.args), *extra.args])
 
     def _stack_bytes_with(self, extra: Invocation) -> int:
         argv = self._argv(extra)
@@ -128,23 +145,34 @@ class Launcher:
         extra: Invocation,
         wrapper: Sequence[str] = (),
         seat: Seat | None = None,
-        stdout: BinaryIO | None = None,
+        *,
+        apart: bool,
     ) -> tuple[processes.Exit, str]:
-        command = self.command
-        with tempfile.TemporaryFile() as log:
+        """`apart` gives standard output a file of its own."""
+        with ExitStack() as files:
+            paths = [self._log, self._stdout] if apart else [self._log]
+            for path in paths:
+                path.unlink(missing_ok=True)  # Truncating a file makes ext4 flush it.
+            streams = [files.enter_context(path.open("w+b")) for path in paths]
             ended = processes.run(
                 [*wrapper, *self._argv(extra)],
-                cwd=command.cwd,
-                env={**command.env, **extra.env},
-                log=log,
-                stdout=stdout,
+                cwd=self.command.cwd,
+                env={**self.command.env, **extra.env},
+                log=streams[0],
+                stdout=streams[-1],
                 timeout=self.timeout,
                 seat=seat,
             )
-            return ended, self._redact(processes.tail(log))
+            log = "".join(map(processes.tail, reversed(streams)))
+        return ended, environment.redact(log, self._secrets)
 
-    def _redact(self, text: str) -> str:
-        return environment.redact(text, self._secrets)
+    @cached_property
+    def _log(self) -> Path:
+        return self.output.with_name("log")
+
+    @cached_property
+    def _stdout(self) -> Path:
+        return self.output.with_name("stdout")
 
     @property
     def _memory_report(self) -> Path:

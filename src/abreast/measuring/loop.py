@@ -96,11 +96,12 @@ class Loop:
         return [] if found else cases
 
     def _order(self, side: str, cases: list[str], pace: Pace) -> Order | None:
-        if not self._can_select:
-            return Order(side, None, pace)
         own_names = self._series.own_names[side]
         present = {case: own_names[case] for case in cases if case in own_names}
-        return Order(side, present, pace) if present else None
+        program = self._series.program_of[cases[0]]
+        if not self._can_select:
+            return Order(side, None, pace, program)
+        return Order(side, present, pace, program) if present else None
 
     def _report_progress(self) -> None:
         if self._on_progress and (started := time.monotonic()) >= self._next_report:

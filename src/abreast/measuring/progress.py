@@ -15,20 +15,20 @@ class Progress:
     budget_left: float
 
 
-def seconds_to_decide(series: Series) -> list[float]:
+def seconds_to_decide(series: Series) -> dict[str, float]:
     """For each open case, the time that should decide it; infinite if none is in sight."""
-    return [
-        pairs
+    return {
+        case: pairs
         * series.costs.coming_pair(case, track.wish.case_seconds or 0, len(series.open_tracks))
         if (pairs := track.pairs_missing())
         else math.inf
         for case, track in series.open_tracks.items()
-    ]
+    }
 
 
 def budget_to_decide(series: Series) -> float | None:
     """About the budget that would decide the open cases for which a decision is in sight."""
-    needs = [seconds for seconds in seconds_to_decide(series) if math.isfinite(seconds)]
+    needs = {case: s for case, s in seconds_to_decide(series).items() if math.isfinite(s)}
     return series.spent + series.cost(needs) if needs else None
 
 

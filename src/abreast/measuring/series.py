@@ -1,48 +1,37 @@
 """What a journal amounts to for one task: rows, verdicts so far, and what is left to measure."""
 
-import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
-from abreast.harnesses.harness import OutputError
+from abreast.harnesses.content import Content, OutputError
+from abreast.harnesses.format import failed
 from abreast.harnesses.units import usual_direction
 from abreast.measuring.costs import Costs
-from abreast.measuring.journal import Exhausted, Job, Journal, Launch, Record, Round, Survey
+from abreast.measuring.journal import (
+    Exhausted,
+    Job,
+    Journal,
+    Launch,
+    Record,
+    Round,
+    SideSurvey,
+    Survey,
+)
 from abreast.measuring.task import MeasureTask
 from abreast.verdicts.ledger import Ledger
+from abreast.verdicts.names import in_program
 from abreast.verdicts.table import (
     EVERY_CASE,
     HEADLINES,
     PEAK_MEMORY,
     SIDES,
-    TIME,
+    Failure,
     Pace,
     Reading,
     Row,
 )
 from abreast.verdicts.track import Track
-
-_HEX_RUN = re.compile(r"[0-9a-f]{7,}")
-
-
-@dataclass(frozen=True)
-class Failure:
-    side: str
-    reason: str
-    log: str
-
-
-def matching_name(name: str, commit: str | None) -> str:
-    """A case's name without its side's own hash, so that the two sides match."""
-    if commit is None or commit[:7] not in name:
-        return name
-
-    def without_hash(run: re.Match[str]) -> str:
-        before, found, after = run[0].partition(commit[:7])
-        return f"{before}<commit>" if found and commit.startswith(found + after) else run[0]
-
-    return _HEX_RUN.sub(without_hash, name)
 
 
 class Series:
@@ -57,6 +46,7 @@ class Series:
         self.journal = journal or Journal(task.series)
         self.own_names: dict[str, dict[str, str]] = {side: {} for side in SIDES}
         """By side: its own name for each case."""
+        self.program_of: dict[str, str] = {}
         self.jobs: list[Job] = []
         self.survey: Survey | None = None
         self.launches = 0
@@ -74,7 +64,11 @@ class Series:
         self._read_outline()
         every_case = dict.fromkeys(case for names in self.own_names.values() for case in names)
         self.included = [case for case in every_case if task.includes(case)]
-        self.selected = dict.fromkeys(case for case in self.included if task.selects(case))
+        # Where one side's program is broken, the other's cases are not added or removed.
+        broken = {program for _, program, _ in self._survey_failures() if program}
+        self.selected = dict.fromkeys(
+            c for c in self.included if task.selects(c) and self.program_of[c] not in broken
+        )
         self.ledger = Ledger(task.rules, len(self.included))
         self.costs = Costs(self.survey.startup_seconds if self.survey else 0)
         self._replay()
@@ -96,13 +90,17 @@ class Series:
         standing = dict.fromkeys((row.side, row.reading.note) for row in self.ledger.failures())
         return [Failure(*key, self._logs.get(key, "")) for key in standing]
 
-    def cost(self, seconds_by_case: Iterable[float]) -> float:
+    def cost(self, seconds_by_case: Mapping[str, float]) -> float:
         """Cases that are always launched together pay only once."""
-        return (
-            sum(seconds_by_case)
-            if self.task.harness.can_select
-            else max(seconds_by_case, default=0)
-        )
+        if self.task.harness.can_select:
+            return sum(seconds_by_case.values())
+        return sum(max(seconds_by_case[c] for c in own) for own in self.by_program(seconds_by_case))
+
+    def by_program(self, cases: Iterable[str]) -> list[list[str]]:
+        groups = defaultdict(list)
+        for case in cases:
+            groups[self.program_of.get(case)].append(case)
+        return list(groups.values())
 
     def record(self, record: Round | Exhausted) -> None:
         self.journal.append(record)
@@ -117,8 +115,14 @@ class Series:
             if isinstance(record, Survey):
                 self.survey = record
                 for side, found in record.sides.items():
-                    commit = self.task.commits[side]
-                    self.own_names[side] |= {matching_name(n, commit): n for n in found.cases}
+                    for name, program in found.program_of.items():
+                        case = self.task.matching_name(side, name)
+                        self.own_names[side][case], self.program_of[case] = name, program
+
+    def _survey_failures(self) -> Iterator[tuple[str, str, SideSurvey]]:
+        """With side and program. Only the latest survey's stand, since each job surveys anew."""
+        for side, found in self.survey.sides.items() if self.survey else []:
+            yield from ((side, name, part) for name, part in found.parts.items() if part.failure)
 
     def _of_this_hardware(self, records: Iterator[Record]) -> Iterator[Record]:
         is_wanted = False
@@ -131,11 +135,10 @@ class Series:
     def _replay(self) -> None:
         for record in self._of_this_hardware(self.journal.records()):
             self._apply(record)
-        # Only the latest survey's failures stand, since each job surveys anew.
-        for side, found in self.survey.sides.items() if self.survey else []:
-            if found.failure:
-                self._logs[side, found.failure] = found.log
-                self._emit(Row(self._job, None, None, side, _failed(EVERY_CASE, found.failure)))
+        for side, program, found in self._survey_failures():
+            reading = failed(in_program(program, EVERY_CASE), found.failure or "")
+            self._logs[side, reading.note] = found.log
+            self._emit(Row(self._job, None, None, side, reading))
 
     def _apply(self, record: Record) -> None:
         if isinstance(record, Job):
@@ -164,7 +167,8 @@ class Series:
     def _apply_launch(self, record: Round, launch: Launch) -> list[str]:
         """Returns the cases that it told of."""
         self._launch += 1
-        launched = self.own_names[launch.side] if launch.cases is None else launch.cases
+        own = (c for c in self.own_names[launch.side] if self.program_of[c] == launch.program)
+        launched = own if launch.cases is None else (self._renamed(launch, c) for c in launch.cases)
         wanted = [case for case in launched if case in self.selected]
         if self._is_own_selection or wanted:
             self.launches += 1
@@ -188,6 +192,10 @@ class Series:
             pair = pairs.get(reading.case)
             self._emit(Row(self._job, self._launch, pair, launch.side, reading, pace))
         return [reading.case for reading in headlines]
+
+    def _renamed(self, launch: Launch, case: str) -> str:
+        """An earlier release left dates and variants in the names that it stored."""
+        return case if case in self.program_of else self.task.matching_name(launch.side, case)
 
     def _pair_numbers(
         self, record: Round, launch: Launch, headlines: list[Reading]
@@ -213,8 +221,11 @@ class Series:
         failure = launch.failure
         try:
             if wanted and not failure:
-                for reading in self.task.harness.read(launch.files, takes_best=takes_best):
-                    by_own_name[reading.case].append(reading)
+                for reading in self.task.harness.read(Content(launch.files), takes_best=takes_best):
+                    if reading.case == EVERY_CASE and reading.status == "failed":
+                        failure, by_own_name = reading.note, defaultdict(list)
+                        break
+                    by_own_name[in_program(launch.program, reading.case)].append(reading)
         except OutputError as error:
             failure = f"the output {error}"
         own_names = self.own_names[launch.side]
@@ -224,7 +235,7 @@ class Series:
             readings = by_own_name.get(own_names.get(case, case))
             if readings and launch.peak_memory:
                 readings.append(Reading(case, PEAK_MEMORY, "B", launch.peak_memory, "lower"))
-            for reading in readings or [_failed(case, failure or "the output lacks this case")]:
+            for reading in readings or [failed(case, failure or "the output lacks this case")]:
                 direction = reading.direction
                 if direction is None and reading.metric in HEADLINES:
                     direction = self.task.subject.settings.direction or usual_direction(
@@ -235,14 +246,10 @@ class Series:
 
     def _strays(self, side: str, found: Iterable[str]) -> Iterator[Reading]:
         for name in found:
-            case = matching_name(name, self.task.commits[side])
+            case = self.task.matching_name(side, name)
             if case not in self.own_names[side] and self.task.selects(case):
-                yield _failed(case, "only some launches report this case. Report it in all")
+                yield failed(case, "only some launches report this case. Report it in all")
 
     def _emit(self, row: Row) -> None:
         self.ledger.add(row)
         self._on_row(row)
-
-
-def _failed(case: str, reason: str) -> Reading:
-    return Reading(case, TIME, "s", None, "lower", "failed", reason)

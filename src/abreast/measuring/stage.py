@@ -27,24 +27,38 @@ class Stage(Protocol):
         """Abreast may set how long a launch is."""
 
     def play(self, orders: Sequence[Order], *, one_core: bool) -> list[Launch]:
-        """Makes these launches back to back."""
+        """Makes these launches of one program back to back."""
 
 
 class LiveStage:
-    def __init__(self, launchers: dict[str, Launcher], builds: Mapping[str, Path]) -> None:
-        self._launchers = launchers
-        self.sides = list(launchers)
+    def __init__(
+        self, launchers: Mapping[str, Mapping[str, Launcher]], builds: Mapping[str, Path]
+    ) -> None:
+        """`launchers` is by program, then by side."""
+        self._launchers, self._builds = launchers, builds
+        self.sides = [side for side in builds if any(side in own for own in launchers.values())]
         self.takes_length = all(
-            one.harness.takes_length(one.command.words) for one in launchers.values()
+            one.harness.takes_length(one.command.words)
+            for own in launchers.values()
+            for one in own.values()
         )
         self._random = random.SystemRandom()
-        self._placement = Placement(
-            {side: own_binaries(one.command, builds[side]) for side, one in launchers.items()}
-        )
+        self._placements: dict[str, Placement] = {}
 
     def play(self, orders: Sequence[Order], *, one_core: bool) -> list[Launch]:
+        # An earlier job's survey may have found a program that this one did not.
+        launchers = self._launchers.get(orders[0].program, {}) if orders else {}
+        if not (orders := [order for order in orders if order.side in launchers]):
+            return []
+        if (program := orders[0].program) not in self._placements:
+            binaries = {
+                s: own_binaries(one.command, self._builds[s]) for s, one in launchers.items()
+            }
+            self._placements[program] = Placement(binaries)
         # The side that is launched first is placed first, so one coin decides both.
-        self._placement.renew(list(dict.fromkeys([*(o.side for o in orders), *self.sides])))
+        self._placements[program].renew(
+            list(dict.fromkeys([*(o.side for o in orders), *self.sides]))
+        )
         # The block compares each launch with all others, so there the system's own shuffle serves.
         is_pair = not any(order.pace.shuffled for order in orders)
         seat = Seat(
@@ -54,6 +68,6 @@ class LiveStage:
             library_pages=self._random.randrange(_MOST_PAGES) if is_pair and one_core else None,
         )
         # Arguments and variables lie at the top of the stack, so their size decides its address.
-        longest = max((self._launchers[o.side].stack_bytes(o) for o in orders), default=0)
+        longest = max(launchers[o.side].stack_bytes(o) for o in orders)
         stack_bytes = longest + self._random.randrange(_PAGE_BYTES)
-        return [self._launchers[o.side].launch(o, seat, stack_bytes) for o in orders]
+        return [launchers[o.side].launch(o, seat, stack_bytes) for o in orders]

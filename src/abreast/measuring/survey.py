@@ -1,5 +1,6 @@
 """Finds out, at the start of a job, whether each side can run and which cases it has."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,12 +8,13 @@ from abreast.builds import stages
 from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import file_digest
-from abreast.harnesses.harness import OutputError
+from abreast.harnesses.content import Content, OutputError
+from abreast.harnesses.harness import ListingError
 from abreast.machines.hardware import Machine
-from abreast.measuring.command import NoSuchBenchError, resolve_built
+from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch, SideSurvey, Survey
-from abreast.measuring.launcher import Launcher, ListingError, Order
-from abreast.measuring.series import matching_name
+from abreast.measuring.launcher import Launcher, Order
+from abreast.measuring.programs import AbsentError, Finder
 from abreast.measuring.task import MeasureTask
 from abreast.verdicts.table import PEAK_MEMORY, SIDES
 
@@ -20,9 +22,10 @@ from abreast.verdicts.table import PEAK_MEMORY, SIDES
 @dataclass
 class Findings:
     sides: dict[str, SideSurvey] = field(default_factory=dict)
-    launchers: dict[str, Launcher] = field(default_factory=dict)
-    launches: list[Launch] = field(default_factory=list)
-    """Where the harness cannot list its cases, one whole launch a side tells them."""
+    launchers: dict[str, dict[str, Launcher]] = field(default_factory=dict)
+    """By program, then by side."""
+    launches: defaultdict[str, list[Launch]] = field(default_factory=lambda: defaultdict(list))
+    """By program. Where the harness cannot list its cases, one whole launch a side tells them."""
 
     @property
     def record(self) -> Survey:
@@ -34,16 +37,26 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     if findings.sides:
         return findings
     try:
-        absent = _prepare_launchers(task, output, findings)
-    except InputError as error:
-        return Findings(dict.fromkeys(SIDES, SideSurvey(failure=str(error).rstrip("."))))
+        commands, absent = _commands(task, output)
+    except (InputError, ListingError) as error:
+        log = error.log if isinstance(error, ListingError) else ""
+        return Findings(dict.fromkeys(SIDES, SideSurvey(failure=str(error).rstrip("."), log=log)))
     # A benchmark that only one side has is added or removed, not broken.
     if len(absent) == len(SIDES):
         return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
-    for side, launcher in findings.launchers.items():
-        program = launcher.command.own_file
-        sha256 = file_digest(program) if program and program.is_file() else None
-        findings.sides[side] = replace(_cases(side, launcher, findings), program_sha256=sha256)
+    for side, programs in commands.items():
+        found = {}
+        for name, command in programs.items():
+            weighs_memory = PEAK_MEMORY in task.rules
+            launcher = Launcher(command, task.harness, output, task.timeout, weighs_memory)
+            findings.launchers.setdefault(name, {})[side] = launcher
+            file = command.own_file
+            sha256 = file_digest(file) if file and file.is_file() else None
+            cases = _cases(Order(side, program=name), launcher, findings)
+            found[name] = replace(cases, program_sha256=sha256)
+        findings.sides[side] = found.get("") or SideSurvey(programs=found)
+    for launchers in findings.launchers.values():
+        _share_estimates(list(launchers.values()))
     _refuse_empty_filter(task, findings)
     return findings
 
@@ -61,49 +74,63 @@ def _obstacles(task: MeasureTask, machine: Machine) -> dict[str, SideSurvey]:
     return {}
 
 
-def _prepare_launchers(task: MeasureTask, output: Path, findings: Findings) -> dict[str, str]:
-    """Returns the sides that lack the benchmark, and how that shows."""
+def _commands(
+    task: MeasureTask, output: Path
+) -> tuple[dict[str, dict[str, SideCommand]], dict[str, str]]:
+    """Each side's programs; and the sides that lack the benchmark, with how that shows."""
     scopes: dict[str, Scope] = {}
-    absent, commands = {}, {}
+    absent, found = {}, {}
     for side, build in task.builds.items():
         subject = task.subject.on(side)
         if subject.platform.name not in scopes:
             scopes[subject.platform.name] = subject.platform.scope()
         try:
-            commands[side] = resolve_built(subject, build, scopes[subject.platform.name], output)
-        except NoSuchBenchError as error:
+            finder = Finder(subject, task.harness, build, scopes[subject.platform.name], output)
+            found[side] = finder.programs()
+        except AbsentError as error:
             absent[side] = str(error)
-    missing = {s: c for s, c in commands.items() if c.own_file and not c.own_file.exists()}
-    for side, command in commands.items():
+    only = {side: programs[""] for side, programs in found.items() if "" in programs}
+    missing = {s: c for s, c in only.items() if c.own_file and not c.own_file.exists()}
+    for side, command in missing.items():
         # If neither side has the file, a shell may still know better where it is.
-        if side in missing and (command.command.script is None or len(missing) < len(SIDES)):
+        if command.command.script is None or len(missing) < len(SIDES):
             absent[side] = f"there is no {command.own_file}. Check 'command', 'cwd' and the build"
-        else:
-            findings.launchers[side] = Launcher(
-                command, task.harness, output, task.timeout, PEAK_MEMORY in task.rules
-            )
-    return absent
+            del found[side]
+    is_plain_glob = task.subject.settings.command and not task.harness.default_command
+    if is_plain_glob and all(len(programs) == 1 for programs in found.values()):
+        # It may stand for one program whose name differs between builds.
+        found = {side: dict.fromkeys([""], *one.values()) for side, one in found.items()}
+    return found, absent
 
 
-def _cases(side: str, launcher: Launcher, findings: Findings) -> SideSurvey:
+def _cases(order: Order, launcher: Launcher, findings: Findings) -> SideSurvey:
     try:
         if launcher.harness.can_select:
             return SideSurvey(launcher.list_cases(), startup_seconds=launcher.startup_seconds)
     except ListingError as error:
         return SideSurvey(failure=str(error), log=error.log)
-    launch = launcher.launch(Order(side))
-    findings.launches.append(launch)
+    launch = launcher.launch(order)
+    findings.launches[order.program].append(launch)
     if launch.failure:
         return SideSurvey(failure=launch.failure, log=launch.log)
     try:
-        return SideSurvey(list(dict.fromkeys(r.case for r in launcher.harness.read(launch.files))))
+        readings = launcher.harness.read(Content(launch.files))
     except OutputError as error:
         return SideSurvey(failure=f"the output {error}", log=launch.log)
+    return SideSurvey(list(dict.fromkeys(reading.case for reading in readings)))
+
+
+def _share_estimates(launchers: list[Launcher]) -> None:
+    """Were each side launched by its own, the luck of one listing would stay in all launches."""
+    for one, other in zip(launchers, reversed(launchers), strict=True):
+        for name, listed in one.listed.items():
+            if name in other.listed and other.listed[name].seconds > listed.seconds:
+                one.listed[name] = replace(listed, seconds=other.listed[name].seconds)
 
 
 def _refuse_empty_filter(task: MeasureTask, findings: Findings) -> None:
     sides = findings.sides
-    cases = [matching_name(n, task.commits[side]) for side in sides for n in sides[side].cases]
+    cases = [task.matching_name(side, name) for side in sides for name in sides[side].program_of]
     if cases and not any(map(task.includes, cases)):
         reason = f"the benchmark's 'filter' matches none of its cases, such as {cases[0]}"
         findings.sides = {side: replace(found, failure=reason) for side, found in sides.items()}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from abreast.builds.task import BuildTask
@@ -10,6 +11,8 @@ from abreast.harnesses import HARNESSES
 from abreast.harnesses.harness import Harness
 from abreast.machines.platform import ResolvedPlatform
 from abreast.verdicts.evidence import Rule
+from abreast.verdicts.names import matching_name
+from abreast.verdicts.table import SIDES
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,20 @@ class MeasureTask:
     timeout: float
     filter: str | None
 
-    @property
+    @cached_property
     def harness(self) -> Harness:
-        return HARNESSES[self.subject.settings.harness]
+        settings = self.subject.settings
+        return HARNESSES[settings.harness].configured(settings)
+
+    def matching_name(self, side: str, name: str) -> str:
+        return matching_name(name, self.commits[side], self._contrasted_settings[side])
+
+    @cached_property
+    def _contrasted_settings(self) -> dict[str, set[str]]:
+        """By side: the arguments like --key=value that the other's variant lacks."""
+        args = {s: {a for one in self.subject.on(s).choices for a in one.args} for s in SIDES}
+        shared = set.intersection(*args.values())
+        return {s: {a.lstrip("-") for a in args[s] - shared if "=" in a} for s in SIDES}
 
     @property
     def selection(self) -> list[str | None]:

@@ -18,12 +18,12 @@ DEFAULT_VARIANT = "default"
 
 def all_subjects(loaded: LoadedConfig) -> list[Subject]:
     """Every result of the config, whatever is selected: they share the error budget."""
-    platforms = list(_platforms(loaded))
-    _refuse_repeats(loaded, ("platforms",), (platform.name for platform in platforms))
+    every = list(platforms(loaded))
+    _refuse_repeats(loaded, ("platforms",), (platform.name for platform in every))
     subjects: list[Subject] = []
     for name, benchmark in loaded.config.benchmarks.items():
         path = ("benchmarks", name)
-        chosen = _choose_platforms(loaded, (*path, "platforms"), platforms, benchmark.platforms)
+        chosen = _choose_platforms(loaded, (*path, "platforms"), every, benchmark.platforms)
         _refuse_too_many(loaded, path, len(subjects) + len(chosen) * _crossed(benchmark.variants))
         for platform in chosen:
             variants = list(_variants(platform, name, benchmark))
@@ -38,7 +38,13 @@ def selected(loaded: LoadedConfig, subjects: list[Subject]) -> list[Subject]:
         if name not in config.benchmarks:
             advice = did_you_mean(name, config.benchmarks)
             raise loaded.document.error(("benchmark",), f"no benchmark '{name}'. {advice}")
-    chosen = _choose_platforms(loaded, ("platform",), list(_platforms(loaded)), config.platform)
+    chosen = _choose_platforms(loaded, ("platform",), list(platforms(loaded)), config.platform)
+    if config.routine:
+        chosen = [one for one in chosen if bool(one.settings.gpu) == (config.routine == "gpu")]
+        if not chosen:
+            which = "has a 'gpu'" if config.routine == "gpu" else "is without a 'gpu'"
+            message = f"no selected platform {which}. Add one, or use the other target."
+            raise loaded.document.error(("platforms",), message)
     names = {platform.name for platform in chosen}
     benchmarks = set(config.benchmark or config.benchmarks)
     kept = [s for s in subjects if s.benchmark in benchmarks and names & s.platform_names]
@@ -49,7 +55,7 @@ def selected(loaded: LoadedConfig, subjects: list[Subject]) -> list[Subject]:
     return kept
 
 
-def _platforms(loaded: LoadedConfig) -> Iterator[ResolvedPlatform]:
+def platforms(loaded: LoadedConfig) -> Iterator[ResolvedPlatform]:
     count = 0
     for key, settings in loaded.config.platforms.items():
         count += _crossed(settings.matrix)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from abreast.config.loading import DEFAULT_FILE, LoadedConfig
 from abreast.config.placeholders import Scope
+from abreast.errors import InputError
+from abreast.exports import files
 from abreast.machines import environment
 from abreast.planning import contrasts, matrix
+from abreast.planning.cargo import with_benches
 from abreast.planning.plan import Plan
 from abreast.planning.sides import resolve_sides
 from abreast.planning.tasks import Mode, TaskMaker
@@ -21,14 +23,15 @@ from abreast.verdicts.table import BASELINE, CANDIDATE
 def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     config = loaded.config
     environment.carry_to_jobs(config.env)
-    everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
-    subjects = matrix.selected(loaded, everything)
-    for subject in subjects if mode.on_cluster else []:
-        contrasts.check_one_job_suits(loaded, subject)
     _check_output_files(loaded)
     with loaded.document.blaming("store"):
         store = Store.open(config.store and Scope({}, os.environ).text(config.store))
     sides = resolve_sides(loaded, store)
+    loaded = with_benches(loaded, sides)
+    everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
+    subjects = matrix.selected(loaded, everything)
+    for subject in subjects if mode.on_cluster else []:
+        contrasts.check_one_job_suits(loaded, subject)
     maker = TaskMaker(loaded, store, sides, mode, len(everything))
     results = {
         result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
@@ -49,7 +52,7 @@ def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
 
 def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
     config = loaded.config
-    files = [os.path.relpath(path) for path in loaded.files]
+    named = [os.path.relpath(path) for path in loaded.files]
     setups = {BASELINE: config.baseline, CANDIDATE: config.candidate}
     contrast = {
         side: setup.model_dump(include={"platform", "variant"}, exclude_none=True)
@@ -57,12 +60,14 @@ def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
         if config.is_contrast
     }
     choices: dict[str, object] = {
-        "config": None if files == [str(DEFAULT_FILE)] else files,
+        "config": None if named == [str(DEFAULT_FILE)] else named,
         "platform": sorted(config.platform),
         "benchmark": sorted(config.benchmark),
         "filter": config.filter,
         "env": config.env,
         "contrast": contrast,
+        "routine": config.routine,
+        "features": config.model_dump(include={"asm", "cuda"}, exclude_none=True),
     }
     return Heading(
         id=comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices),
@@ -80,16 +85,9 @@ def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
 
 
 def _check_output_files(loaded: LoadedConfig) -> None:
-    """Better refused now than after the measuring."""
-    for key, name in {"json": loaded.config.json_file, "markdown": loaded.config.markdown}.items():
-        if name is None:
-            continue
-        path = Path(name).expanduser().absolute()
-        nearest = next(place for place in (path, *path.parents) if place.exists())
-        is_usable = nearest.is_dir() != (nearest == path) and os.access(nearest, os.W_OK)
-        if (
-            name == "-"
-            or not is_usable
-            or path.resolve() in (file.resolve() for file in loaded.files)
-        ):
-            raise loaded.document.error((key,), f"cannot write to '{name}'. Name another file.")
+    for wanted, name in loaded.config.wanted_files.items():
+        try:
+            files.check(wanted, name, loaded.files)
+        except InputError as error:
+            key = ("export", wanted) if wanted in loaded.config.export else (wanted,)
+            raise loaded.document.error(key, str(error)) from None

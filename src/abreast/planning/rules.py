@@ -2,11 +2,8 @@
 
 from abreast.config.loading import LoadedConfig
 from abreast.config.model import Metric
-from abreast.verdicts.evidence import REPORT_ALPHA, Rule
+from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD, REPORT_ALPHA, Rule
 from abreast.verdicts.table import HEADLINES, TIME
-
-DEFAULT_THRESHOLD = 0.01
-DEFAULT_RESOLUTION = 0.05
 
 
 def rules_of(loaded: LoadedConfig, benchmark: str, result_count: int) -> dict[str, Rule]:

@@ -45,7 +45,7 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
 
 def _own_files(loaded: LoadedConfig, store: Store, tree: Path | None) -> OwnFiles:
     """Taken for edits, these would make a clean tree dirty, and so move the default baseline."""
-    copies = filter(None, (loaded.config.json_file, loaded.config.markdown))
+    copies = loaded.config.wanted_files.values()
     redirected = (stream for stream in ("/dev/stdout", "/dev/stderr") if Path(stream).is_file())
     used = (
         Path(name).expanduser().resolve()

@@ -11,7 +11,7 @@ from abreast.files import digest
 from abreast.measuring.series import Series
 from abreast.planning.plan import Plan, Work
 from abreast.planning.tasks import job_name
-from abreast.results.comparing import is_gathered
+from abreast.results.comparing import files_left, is_gathered
 from abreast.results.layout import COMPARISON, SERIES
 from abreast.results.parsing import Parsed, fingerprint
 
@@ -33,6 +33,8 @@ def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Stalen
         is_current = parsed and parsed.is_final and parsed.fingerprint == fingerprint(task, heading)
         if not is_current:
             stale.outputs.append(view.root / result / SERIES)
+        if not all(path.exists() for path in files_left(task, heading, result).values()):
+            stale.outputs.append(view.root / result / COMPARISON)
         needs_run = not is_current and Series(task).needs_measuring
         if needs_run:
             pack = job_name(task.subject.name, digest(result))

@@ -8,12 +8,14 @@ from abreast.builds import stages
 from abreast.builds.identity import ANY_BUILD, build_key, environment_key, recipe_key
 from abreast.builds.task import BuildTask
 from abreast.config.loading import LoadedConfig
+from abreast.config.model import Build
 from abreast.config.placeholders import Scope
 from abreast.files import digest
 from abreast.machines import environment, hardware, tools
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring import command
 from abreast.measuring.task import MeasureTask, Subject
+from abreast.planning.cargo import with_features
 from abreast.planning.rules import rules_of
 from abreast.sources.sides import Side
 from abreast.store import Store
@@ -77,31 +79,40 @@ class TaskMaker:
     def _both_builds(
         self, platforms: dict[str, ResolvedPlatform], name: str | None
     ) -> dict[str, BuildTask]:
-        recipe = None if name is None else self.loaded.config.builds[name]
+        recipes = {w: self._recipe(name, platforms[w], side) for w, side in self.sides.items()}
         keys = {which: digest(side.key) for which, side in self.sides.items()}
         for platform in {one.name: one for one in platforms.values()}.values():
             scope = self._scope(platform)
             if name is not None:
-                sides = [which for which in keys if platforms[which].name == platform.name]
-                keys |= self._build_keys(name, platform, scope, sides)
+                own = {w: r for w, r in recipes.items() if r and platforms[w].name == platform.name}
+                keys |= self._build_keys(name, platform, scope, own)
         for which, key in keys.items():
             if key not in self._builds_by_key:
                 root = self.store.entry("builds", key, new=self.mode.rebuild)
                 label = f"{name or 'source'} ({which}, {platforms[which].name})"
-                task = BuildTask(label, root, self.sides[which].trees, platforms[which], recipe)
+                task = BuildTask(
+                    label, root, self.sides[which].trees, platforms[which], recipes[which]
+                )
                 self._builds_by_key[key] = self.builds[job_name(label, digest(key))] = task
         return {which: self._builds_by_key[key] for which, key in keys.items()}
 
+    def _recipe(self, name: str | None, platform: ResolvedPlatform, side: Side) -> Build | None:
+        if name is None:
+            return None
+        config = self.loaded.config
+        with self.loaded.document.blaming("builds", name):
+            return with_features(config, config.builds[name], platform, side)
+
     def _build_keys(
-        self, name: str, platform: ResolvedPlatform, scope: Scope, sides: list[str]
+        self, name: str, platform: ResolvedPlatform, scope: Scope, recipes: dict[str, Build]
     ) -> dict[str, str]:
         with self.loaded.document.blaming("builds", name):
-            shared = recipe_key(self.loaded.config.builds[name], platform, scope)
+            own = {which: recipe_key(recipe, platform, scope) for which, recipe in recipes.items()}
         slurm = platform.settings.slurm
         site = ["slurm", slurm.build_partition] if self.mode.on_cluster else hardware.cpu_model()
-        keys = {which: build_key(self.sides[which], shared, scope, site) for which in sides}
+        keys = {which: build_key(self.sides[which], own[which], scope, site) for which in own}
         suffix = environment_key(scope)
-        if len(sides) > 1:
+        if len(keys) > 1:
             suffix = self._common_environment(list(keys.values()), suffix)
         return {which: f"{key}-{suffix}" for which, key in keys.items()}
 
@@ -125,7 +136,10 @@ class TaskMaker:
         named.update(name for layer in subject.layers for name in layer.env)
         named.update(start.env.keys() & re.findall(r"\$\{?(\w+)", start.command.script or ""))
         program = tools.find(start.words[0], start.env) if start.words else None
+        # Apart, so that the keys of series without them stay as they were.
+        later = settings.model_dump(include={"ctest", "pattern", "unit"}, exclude_defaults=True)
         return digest(
+            *([later] if later else []),
             subject.name,
             {side: build.root.parts[-2:] for side, build in builds.items()},
             [settings.harness, settings.bench, start.words, start.command.script, str(start.cwd)],

@@ -1,9 +1,9 @@
-"""The end of a comparison: the report, the table, the copies asked for and the exit status."""
-
-from pathlib import Path
+"""The end of a comparison: the report, the table, the files asked for and the exit status."""
 
 from abreast.config.model import Config
 from abreast.errors import ExitStatus
+from abreast.exports import files
+from abreast.exports.sheet import Sheet
 from abreast.files import write_text
 from abreast.planning.plan import Plan
 from abreast.reports import markdown
@@ -19,15 +19,10 @@ def write_report(view: View) -> None:
 
 def conclude(plan: Plan, config: Config) -> ExitStatus:
     root = plan.view.root
-    comparison = Comparison.read(root / COMPARISON)
+    sheet = Sheet.read(root)
     reused = len(plan.results) - sum(map(len, plan.work.packs.values()))
     which = "All" if reused == len(plan.results) else f"{reused} of {len(plan.results)}"
     footer = f"{which} results were measured earlier; --fresh measures again.\n" if reused else ""
-    print_summary(Summary(comparison), f"{footer}Report: {root / REPORT}")
-    for name, copy in ((COMPARISON, config.json_file), (REPORT, config.markdown)):
-        if copy:
-            # Written in place, since it may be a device or a file that a CI runner holds open.
-            target = Path(copy).expanduser()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes((root / name).read_bytes())
-    return comparison.exit_status(fail_on_regression=config.fail_on_regression)
+    print_summary(Summary(sheet.comparison), f"{footer}Report: {root / REPORT}")
+    files.write(sheet, config.wanted_files)
+    return sheet.comparison.exit_status(fail_on_regression=config.fail_on_regression)

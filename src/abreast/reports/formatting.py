@@ -17,10 +17,10 @@ def quantities(values: tuple[float | None, ...], unit: str) -> list[str]:
     return ["" if value is None else f"{_digits(value / scale)} {name}".strip() for value in values]
 
 
-def percent(change: float | None) -> str:
+def percent(change: float | None, decimals: int = 1) -> str:
     if change is None:
         return ""
-    return f"{change:+,.0%}" if abs(change) >= 0.9995 else f"{change:+z.1%}"
+    return f"{change:+,.0%}" if abs(change) >= 0.9995 else f"{change:+z.{decimals}%}"
 
 
 def duration(seconds: float) -> str:

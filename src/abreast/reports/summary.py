@@ -54,6 +54,8 @@ class Summary:
         if counts["improved"]:
             improved = [case for case in self.comparison.cases if case.verdict == "improved"]
             return f"{'Faster' if improved[0].unit == 's' else 'Better'}: {tally}."
+        if not counts["unchanged"]:
+            return f"No verdict: {tally}."
         return f"{'No change found so far' if counts['undecided'] else 'No change'}: {tally}."
 
     @property
@@ -69,6 +71,8 @@ class Summary:
 
     @property
     def effort(self) -> str:
+        if self.comparison.remarks:
+            return printable(" ".join(self.comparison.remarks))
         launches = count(self.comparison.launches, "launch", "launches")
         return f"{launches} in {formatting.duration(self.comparison.measuring_seconds)}."
 
@@ -80,7 +84,7 @@ class Summary:
         bounds = " or ".join(f"±{resolution * 100:g}%" for resolution in resolutions)
         return (
             f"Unchanged means shown to be within {bounds}."
-            if self.comparison.counts["unchanged"]
+            if self.comparison.counts["unchanged"] and bounds
             else ""
         )
 
@@ -98,7 +102,7 @@ class Summary:
                 if case.note or case.verdict == "undecided":
                     by_note[case.verdict, case.note].append(case)
             for (verdict, note), cases in by_note.items():
-                log = next((f.log for f in result.failures if note.endswith(f.reason)), "")
+                log = result.log_of(note)
                 lines = [] if log in shown_logs else formatting.log_lines(log, _LOG_LINES)
                 shown_logs.add(log)
                 is_open = not note or any(case.more_pairs for case in cases)
@@ -109,7 +113,9 @@ class Summary:
 
     def _place(self, place: Place) -> str:
         return printable(
-            "/".join(n for n, varies in zip(place.names, self._varying, strict=True) if varies)
+            "/".join(
+                n for n, varies in zip(place.names, self._varying, strict=True) if varies and n
+            )
         )
 
     def _line(self, case: CaseResult) -> Line:
@@ -122,7 +128,7 @@ class Summary:
             printable(_label(case)),
             printable(baseline),
             printable(candidate),
-            formatting.percent(case.change),
+            formatting.percent(case.change, 1 if case.pairs else 2),
             interval if is_bounded else "",
             str(case.pairs or ""),
         )
@@ -141,14 +147,14 @@ def _revision(revision: Revision) -> str:
     if revision.commit is None:
         return revision.name
     name = "" if revision.commit.startswith(revision.name) else f" ({revision.name})"
-    return f"{revision.commit[:10]}{name} {revision.subject}"
+    return f"{revision.commit[:10]}{name} {revision.subject}".rstrip()
 
 
 def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
     names = [_label(case) for case in cases if case.case != EVERY_CASE]
     listed = ", ".join(names[:_MOST_NAMED])
     listed += f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return printable(": ".join(filter(None, ["/".join(result.names), listed])))
+    return printable(": ".join(filter(None, ["/".join(filter(None, result.names)), listed])))
 
 
 def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:

@@ -4,9 +4,10 @@ import io
 import sys
 from itertools import groupby
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
-from rich.table import Table
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from abreast.reports.summary import Line, Summary
@@ -14,9 +15,11 @@ from abreast.reports.summary import Line, Summary
 _STYLES = {"regressed": "bold red", "failed": "red", "undecided": "yellow", "improved": "green"}
 _LONGEST_RUN = 12
 _NARROWEST_NAME = 30
+_VERDICT_WIDTH = len("regressed  ")
 
 
-def print_summary(summary: Summary, footer: str, console: Console | None = None) -> None:
+def print_summary(summary: Summary, footer: str = "", console: Console | None = None) -> None:
+    """`footer` names the report. Without one, this is all there is, so nothing is left out."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     console = console or Console()
@@ -32,7 +35,7 @@ def print_summary(summary: Summary, footer: str, console: Console | None = None)
         if console.is_terminal:
             fact.truncate(console.width, overflow="ellipsis")
         say(fact.plain)
-    lines, hidden = _shortened(summary.lines)
+    lines, hidden = _shortened(summary.lines) if footer else (summary.lines, [])
     if lines:
         say()
         _print_table(console, lines, summary.has_places)
@@ -44,7 +47,8 @@ def print_summary(summary: Summary, footer: str, console: Console | None = None)
         for line in note.log:
             say(f"  | {line}", "dim")
     say(f"\n{summary.effort} {summary.legend}".rstrip(), "dim")
-    say(footer, "dim")
+    if footer:
+        say(footer, "dim")
 
 
 def _shortened(lines: list[Line]) -> tuple[list[Line], list[str]]:
@@ -63,6 +67,7 @@ def _shortened(lines: list[Line]) -> tuple[list[Line], list[str]]:
 
 
 def _print_table(console: Console, lines: list[Line], has_places: bool) -> None:
+    """Laid out here, since rich's own table takes a second for each thousand rows."""
     numbers = {
         "baseline": [line.baseline for line in lines],
         "candidate": [line.candidate for line in lines],
@@ -70,21 +75,27 @@ def _print_table(console: Console, lines: list[Line], has_places: bool) -> None:
         "95% interval": [line.interval for line in lines],
         "pairs": [line.pairs for line in lines],
     }
-    names = [f"{line.place}: {line.case}" if has_places else line.case for line in lines]
-    widths = {title: max(map(cell_len, [title, *cells])) + 2 for title, cells in numbers.items()}
-    name_width = max(map(cell_len, ["case", *names]))
-    room = console.width - len("regressed  ")
-    # Names fold rather than lose their ends; a narrow terminal gives up other columns first.
-    for title in ("pairs", "candidate") if console.is_terminal else ():
-        if room - sum(widths.values()) < min(name_width, _NARROWEST_NAME):
-            del numbers[title], widths[title]
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("verdict", no_wrap=True)
-    table.add_column("case", overflow="fold")
-    for title in numbers:
-        table.add_column(title, justify="right", no_wrap=True)
-    for line, name, *cells in zip(lines, names, *numbers.values(), strict=True):
-        table.add_row(Text(line.verdict, _STYLES.get(line.verdict, "")), *map(Text, [name, *cells]))
-    if not console.is_terminal:
-        console.width = name_width + sum(widths.values()) + len("regressed  ")
-    console.print(table)
+    numbers = {title: [title, *cells] for title, cells in numbers.items() if any(cells)}
+    names = ["case", *(f"{n.place}: {n.case}" if has_places and n.place else n.case for n in lines)]
+    widths = {title: max(map(cell_len, cells)) + 2 for title, cells in numbers.items()}
+    name_width = max(map(cell_len, names))
+    if console.is_terminal:
+        room = console.width - _VERDICT_WIDTH
+        # Names fold rather than lose their ends; a narrow terminal gives up other columns first.
+        for title in ("pairs", "candidate"):
+            if title in widths and room - sum(widths.values()) < min(name_width, _NARROWEST_NAME):
+                del numbers[title], widths[title]
+        name_width = max(4, min(name_width, room - sum(widths.values())))
+    segments = []
+    for row, (verdict, name) in enumerate(
+        zip(["verdict", *(n.verdict for n in lines)], names, strict=True)
+    ):
+        first, *folded = chop_cells(name, name_width) if cell_len(name) > name_width else [name]
+        text = first + " " * (name_width - cell_len(first))
+        for title, cells in numbers.items():
+            text += " " * (widths[title] - cell_len(cells[row])) + cells[row]
+        text = f"\n{' ' * _VERDICT_WIDTH}".join([text.rstrip(), *folded])
+        plain = None if row else Style(dim=True)
+        style = Style.parse(_STYLES[verdict]) if verdict in _STYLES else plain
+        segments += [Segment(verdict.ljust(_VERDICT_WIDTH), style), Segment(f"{text}\n", plain)]
+    console.print(Segments(segments), crop=False)

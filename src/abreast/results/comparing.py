@@ -1,9 +1,13 @@
 """From tables of launches to comparison.json."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from abreast import __version__
+from abreast.exports import files
+from abreast.exports.sheet import Sheet
 from abreast.files import digest, write_text
+from abreast.harnesses.criterion import Criterion
 from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
@@ -16,13 +20,22 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
     folder = View(heading.id).root / result
     summary = Parsed.read(folder / SERIES).summary
     ledger = Ledger(task.rules, summary.case_count)
-    for row in launch_table.read(folder / LAUNCHES):
+    for _, row in launch_table.read(folder / LAUNCHES):
         ledger.add(row)
     place = summary.model_dump(include={"platform", "benchmark", "variant"})
     axes = task.subject.platform.matrix | task.subject.axes
     judgements = ledger.judgements(is_whole=task.filter is None)
     cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
+    if left := files_left(task, heading, result):
+        files.write(Sheet.read(folder), left)
+
+
+def files_left(task: MeasureTask, heading: Heading, result: str) -> dict[str, Path]:
+    """By format: what a result leaves for its harness's own tools."""
+    if not isinstance(task.harness, Criterion):
+        return {}
+    return files.of_criterion(heading, task.subject.benchmark, View(heading.id).root / result)
 
 
 def gather_results(heading: Heading, results: Collection[str]) -> None:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict
 from abreast.errors import ExitStatus
 from abreast.files import write_text
 from abreast.machines.hardware import Machine
-from abreast.measuring.series import Failure
 from abreast.sources.sides import Revision
 from abreast.verdicts.judgement import Verdict
+from abreast.verdicts.table import Failure
 
 FORMAT_VERSION = 1
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -25,8 +25,12 @@ class JsonFile(BaseModel):
     def read(cls, path: Path) -> Self:
         return cls.model_validate_json(path.read_bytes())
 
+    @property
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
     def write(self, path: Path) -> None:
-        write_text(path, self.model_dump_json(indent=1) + "\n")
+        write_text(path, self.text)
 
 
 class Place(JsonFile):
@@ -54,6 +58,7 @@ class CaseResult(Place):
     verdict: Verdict
     more_pairs: int | None
     note: str
+    case_seconds: float = 0
 
 
 class ResultSummary(Place):
@@ -64,16 +69,21 @@ class ResultSummary(Place):
     """These two are the first judged metric's."""
     resolutions: dict[str, float] = {}
     """By judged metric."""
-    budget_seconds: float
-    budget_to_decide: float | None
-    measuring_seconds: float
-    launches: int
+    budget_seconds: float = 0
+    budget_to_decide: float | None = None
+    measuring_seconds: float = 0
+    launches: int = 0
     case_count: int
-    measured_at: str | None
-    machine: Machine | None
-    program_sha256: dict[str, str | None]
-    failures: list[Failure]
-    series: Path
+    measured_at: str | None = None
+    machine: Machine | None = None
+    program_sha256: dict[str, str | None] = {}
+    own_names: dict[str, dict[str, str]] = {}
+    """By side and case, where the side itself names it otherwise."""
+    failures: list[Failure] = []
+    series: Path | None = None
+
+    def log_of(self, note: str) -> str:
+        return next((one.log for one in self.failures if note.endswith(one.reason)), "")
 
 
 class Heading(JsonFile):
@@ -94,6 +104,8 @@ class Comparison(Heading):
     launches: int
     cases: list[CaseResult]
     results: list[ResultSummary]
+    remarks: list[str] = []
+    """Of a diff: what was read, and how it was judged."""
 
     @property
     def counts(self) -> Counter[Verdict]:

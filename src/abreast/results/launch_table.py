@@ -37,23 +37,29 @@ class Writer:
         )
 
 
-def read(path: Path) -> Iterator[Row]:
+def read(path: Path) -> Iterator[tuple[tuple[str, ...], Row]]:
+    """Each row with its platform, benchmark and variant."""
     csv.field_size_limit(2**30)
     with path.open(encoding="utf-8", newline="") as file:
         rows = csv.reader(file)
         next(rows)
         for *cells, seconds, repetitions, shuffled in rows:
-            *_, job, launch, pair, side, case, metric, unit, value, direction, status, note = cells
+            *place, job, launch, pair, side, case, metric, unit, value, direction, status, note = (
+                cells
+            )
             case, metric, unit, note = (c.removeprefix("'") for c in (case, metric, unit, note))
             number = float(value) if value else None
             reading = Reading(case, metric, unit, number, direction or None, status, note)
-            yield Row(
-                int(job),
-                int(launch) if launch else None,
-                int(pair) if pair else None,
-                side,
-                reading,
-                Pace(float(seconds), int(repetitions), shuffled == "True"),
+            yield (
+                tuple(name.removeprefix("'") for name in place),
+                Row(
+                    int(job),
+                    int(launch) if launch else None,
+                    int(pair) if pair else None,
+                    side,
+                    reading,
+                    Pace(float(seconds), int(repetitions), shuffled == "True"),
+                ),
             )
 
 

@@ -55,7 +55,15 @@ def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
         case_count=len(series.included),
         measured_at=last_job.started if last_job else None,
         machine=last_job.machine if last_job else None,
-        program_sha256={side: found.program_sha256 for side, found in sides.items()},
+        program_sha256={
+            "/".join(filter(None, [side, name])): part.program_sha256
+            for side, found in sides.items()
+            for name, part in (found.programs or {"": found}).items()
+        },
+        own_names={
+            side: {case: name for case, name in own.items() if name != case}
+            for side, own in series.own_names.items()
+        },
         failures=series.failures,
         series=task.series,
     )

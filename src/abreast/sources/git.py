@@ -1,8 +1,9 @@
 """Runs git on a repository without ever writing to it."""
 
+import io
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -108,3 +109,14 @@ class Tree:
     commit: str | None
     """None for a folder that is not a whole repository."""
     tree: str
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Those of these files that it has."""
+        asked = [path for path in paths if "\n" not in path]
+        request = "".join(f"{self.tree}:{path}\n" for path in asked)
+        answer = io.BytesIO(self.git.call("cat-file", "--batch", stdin=request).stdout)
+        files = {}
+        for path in asked:
+            if (size := answer.readline().rpartition(b" ")[2].strip()).isdigit():
+                files[path] = answer.read(int(size) + 1)[:-1]
+        return files

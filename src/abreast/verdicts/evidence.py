@@ -7,6 +7,8 @@ from abreast.verdicts import betting
 from abreast.verdicts.betting import Gambler, Game
 from abreast.verdicts.sample import BLOCK_PAIRS, Pair, Sample, log_change, middle, relative_change
 
+DEFAULT_THRESHOLD = 0.01
+DEFAULT_RESOLUTION = 0.05
 REPORT_ALPHA = 0.05
 """The chance of any false alarm in a whole report, at most."""
 _BOUND_ALPHA = 0.025  # For each end of the 95% interval.

@@ -30,6 +30,8 @@ class Judgement:
     more_pairs: int | None = None
     """For an undecided case, about how many more would decide it."""
     note: str = ""
+    case_seconds: float = 0
+    """The length of the launches behind it."""
 
 
 def judge(track: Track) -> Judgement:
@@ -56,19 +58,24 @@ def judge(track: Track) -> Judgement:
         high=high,
         pairs=estimate.pairs,
         note=_remark(track, estimate),
+        case_seconds=track.case_seconds,
     )
     if track.is_open:
         return replace(known, more_pairs=track.pairs_missing())
     if not estimate.changed:
         return replace(known, verdict="unchanged")
-    if direction is None:
-        note = (
-            f"it changed, but '{kind.unit or kind.metric}' does not tell whether more is better. "
+    verdict, note = verdict_of_change(known, estimate.change)
+    return replace(known, verdict=verdict, note=note or known.note)
+
+
+def verdict_of_change(found: Judgement, change: float) -> tuple[Verdict, str]:
+    """With a note where it cannot be told."""
+    if found.direction is None:
+        return "undecided", (
+            f"it changed, but '{found.unit or found.metric}' does not tell whether more is better. "
             "Give it a 'direction': lower or higher"
         )
-        return replace(known, note=note)
-    is_worse = (estimate.change > 0) == (direction == "lower")
-    return replace(known, verdict="regressed" if is_worse else "improved")
+    return "regressed" if (change > 0) == (found.direction == "lower") else "improved", ""
 
 
 def _remark(track: Track, estimate: Estimate) -> str:

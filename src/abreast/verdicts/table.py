@@ -29,6 +29,15 @@ class Reading:
     note: str = ""
     scatter: float = 0
     """Where the value is the best of several repetitions, how far their mean lies from it."""
+    short: str = ""
+    """The case's name without what only tells it from others, such as its package."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    side: str
+    reason: str
+    log: str
 
 
 class Pace(NamedTuple):

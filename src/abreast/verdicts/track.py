@@ -49,6 +49,11 @@ class Track:
         return None if seconds is None else self._evidence[seconds]
 
     @property
+    def case_seconds(self) -> float:
+        """The launch length that counts."""
+        return self._standing.case_seconds or 0
+
+    @property
     def lengthened_to(self) -> float | None:
         seconds = self._standing.case_seconds
         return None if seconds == next(iter(self._evidence), None) else seconds

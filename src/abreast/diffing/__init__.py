@@ -1,0 +1,1 @@
+"""Compares results that already exist."""

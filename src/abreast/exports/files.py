@@ -1,0 +1,46 @@
+"""The files that a user asked for, and those that a criterion result leaves unasked."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from abreast.errors import InputError
+from abreast.exports import writer
+from abreast.exports.sheet import Sheet
+from abreast.results.comparison import Heading
+from abreast.results.layout import result_path
+from abreast.verdicts.table import BASELINE, CANDIDATE
+
+
+def check(wanted: str, name: str, inputs: Iterable[Path]) -> None:
+    """Better refused now than after the measuring."""
+    writer(wanted)
+    path = Path(name).expanduser().absolute()
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    is_usable = nearest.is_dir() != (nearest == path) and os.access(nearest, os.W_OK)
+    if name == "-" or not is_usable or path.resolve() in (file.resolve() for file in inputs):
+        raise InputError(f"cannot write to '{name}'. Name another file.")
+
+
+def write(sheet: Sheet, files: Mapping[str, str | Path]) -> None:
+    """`files` is by format."""
+    for wanted, name in files.items():
+        # Written in place, since it may be a device or a file that a CI runner holds open.
+        target = Path(name).expanduser()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(writer(wanted)(sheet).encode(errors="replace"))
+
+
+def of_criterion(heading: Heading, benchmark: str, folder: Path) -> dict[str, Path]:
+    """By format."""
+    revisions = {BASELINE: heading.baseline, CANDIDATE: heading.candidate}
+    tags = {s: f"{r.commit}{'-dirty' if r.dirty else ''}" for s, r in revisions.items() if r.commit}
+    files = {}
+    for side in revisions:
+        is_shared = len({*tags.values()}) < len(tags)
+        tag = "-".join(
+            filter(None, [tags.get(side), side if is_shared or side not in tags else ""])
+        )
+        files[f"cargo-criterion:{side}"] = folder / f"{result_path(benchmark)}-{tag}.json"
+        files[f"critcmp:{side}"] = folder / "critcmp" / f"{side}.json"
+    return files

@@ -1,0 +1,1 @@
+"""Formats that Abreast reads, of tools that it does not launch."""

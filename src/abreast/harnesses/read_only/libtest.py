@@ -1,0 +1,43 @@
+"""What `cargo bench` prints with libtest, or with criterion's bencher format."""
+
+import re
+from collections.abc import Iterator
+
+from abreast.harnesses.content import Content, OutputError
+from abreast.harnesses.format import Format, failed, measured, unfinished
+from abreast.harnesses.units import base_unit
+from abreast.verdicts.table import Reading
+
+_TEST = re.compile(r"test (.+?) \.\.\.(?: (.*))?")
+_RESULT = re.compile(r"bench: +(\d[\d,]*(?:\.\d+)?) (\S+/iter)\b")
+
+
+class Libtest(Format):
+    name = "libtest"
+
+    def recognises(self, content: Content) -> bool:
+        return bool(_RESULT.search(content.text))
+
+    def readings(self, content: Content) -> Iterator[Reading]:
+        case = None
+        is_running = False
+        for line in map(str.strip, content.text.split("\n")):
+            if re.fullmatch(r"running \d+ tests?", line) or line.startswith("test result:"):
+                is_running = line.startswith("running")
+            elif test := _TEST.fullmatch(line):
+                if case:
+                    yield failed(case, "it reported no time")
+                case, line = test[1].strip(), test[2] or ""
+            # What a case prints comes between its name and its result.
+            if case and (result := _RESULT.search(line)):
+                unit = base_unit(result[2])
+                value = float(result[1].replace(",", "")) * unit.factor
+                yield measured(case, unit.metric, unit.name, value, unit.direction or "lower")
+                case = None
+            elif case and re.fullmatch(r"ok|ignored(, .*)?|FAILED", line):
+                yield from [failed(case, "it reported FAILED")] if line == "FAILED" else []
+                case = None
+        if case:
+            raise OutputError(f"was cut short in the line of {case}. Measure again")
+        if is_running:
+            yield unfinished("'test result'")
