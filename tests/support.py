@@ -16,6 +16,8 @@ from abreast.machines import environment, tools
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+SAMPLES = SHARED / "samples"
+RECORDED = ROOT / "tests/fixtures/recorded"
 BIN = Path(sysconfig.get_path("scripts"))
 
 # Reports the lines "name value [unit]" of the file `values`, and logs each launch.
@@ -35,7 +37,16 @@ def need(is_there, what):
 
 
 def need_program(name):
-    need(tools.find(name, environment.inherited()), name)
+    path = tools.find(name, environment.inherited())
+    need(path, name)
+    return path
+
+
+def abreast(*args, status=0):
+    """For the commands that need no project."""
+    done = subprocess.run([BIN / "abreast", *args], capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+    return done
 
 
 def json_benchmark(**settings):

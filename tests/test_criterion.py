@@ -35,6 +35,7 @@ criterion_main!(all);
 
 def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
     need_program("cargo")
+    need_program("cargo-criterion")
     manifest = (ROOT / "examples/rust/Cargo.toml").read_text() + "[features]\nextra = []\n"
     manifest += '[profile.bench.package."*"]\nopt-level = 0\n'
     project.commit(
@@ -51,16 +52,19 @@ def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
         builds={"crate": {"cargo": {"folder": "crate", "features": "extra"}}},
         benchmarks={
             "any name": {"build": "crate", "harness": "criterion"},
+            "via": {"build": "crate", "harness": "cargo-criterion", "filter": "xxx"},
             "typo": {"build": "crate", "harness": "criterion", "bench": "prime"},
         },
     )
     done = project.compare(env={"CARGO_TARGET_DIR": str(project.folder / "target")}, status=3)
-    assert project.verdicts() == {
-        "Vec<u8> [a|b] (1+1)/{2}": "regressed",
-        f"{LONG}-changed": "improved",
-        f"{LONG}-same": "unchanged",
-        "extra": "unchanged",
-        "*": "failed",
+    assert project.verdicts("benchmark", "case") == {
+        "any name/Vec<u8> [a|b] (1+1)/{2}": "regressed",
+        "any name/extra": "unchanged",
+        f"any name/{LONG}-changed": "improved",
+        f"any name/{LONG}-same": "unchanged",
+        f"via/{LONG[:100]}...": "unchanged",
+        f"via/{LONG[:100]}... #2": "improved",
+        "typo/*": "failed",
     }
     assert "Did you mean 'primes'?" in done.stdout
     assert not (project.folder / "target").exists()

@@ -195,3 +195,60 @@ def test_a_thousand_cases_with_long_names_fit_the_command_line(project):
     verdicts = compare(project, body)
     assert sorted(verdicts.values()) == ["regressed"] + ["unchanged"] * 999
     assert project.table.query("pair > 0").groupby("case").pair.nunique().median() == 7
+
+
+SEVERAL = """
+cmake_minimum_required(VERSION 3.22)
+project(several CXX)
+enable_testing()
+file(READ is_new IS_NEW)
+set(names blas sparse broken)
+if(IS_NEW)
+  list(APPEND names graph)
+endif()
+add_executable(bench bench.cpp)
+target_compile_definitions(bench PRIVATE IS_NEW=${IS_NEW})
+target_link_libraries(bench benchmark pthread)
+foreach(name ${names})
+  set(copy ${CMAKE_BINARY_DIR}/all/${name}/${name}_Benchmark)
+  add_custom_command(TARGET bench POST_BUILD
+                     COMMAND install -D $<TARGET_FILE:bench> ${copy} VERBATIM)
+  add_test(NAME ${name} COMMAND ${copy} --benchmark_out=${name}.json)
+  set_tests_properties(${name} PROPERTIES LABELS Benchmark DISABLED TRUE ENVIRONMENT SIZE=3)
+endforeach()
+add_test(NAME unit COMMAND false)
+"""
+
+
+def test_a_glob_or_ctest_finds_several_programs_and_a_broken_one_costs_only_itself(project):
+    body = """
+        std::string name = program_invocation_short_name;
+        if (is_new && name == "broken_Benchmark") std::abort();
+        double size = std::getenv("SIZE") ? std::atof(std::getenv("SIZE")) : 1;
+        add("run", size * (is_new && name == "sparse_Benchmark" ? 2e-3 : 1e-3));
+    """
+    source = PRELUDE + f"void cases(bool is_new) {{ {body} }}"
+    project.commit({"bench.cpp": source, "is_new": "0", "CMakeLists.txt": SEVERAL})
+    project.commit({"is_new": "1"})
+    common = {"build": "b", "harness": "google-benchmark"}
+    project.configure(
+        builds={"b": {"cmake": None}},
+        benchmarks={
+            "glob": common | {"command": "${build}/**/*_Benchmark --benchmark_color=no"},
+            "ctest": common | {"ctest": "Benchmark"},
+            "one": common | {"command": ["${build}/all/blas/*"]},
+            "none": common | {"command": "${build}/*_Bench"},
+        },
+    )
+    assert "no executable matches" in project.compare(status=3).stdout
+    expected = {"blas": "unchanged", "sparse": "regressed", "graph": "added"}
+    assert project.verdicts("benchmark", "case") == {
+        **{f"glob/{name}_Benchmark/run/manual_time": v for name, v in expected.items()},
+        **{f"ctest/{name}/run/manual_time": v for name, v in expected.items()},
+        "glob/broken_Benchmark/*": "failed",
+        "ctest/broken/*": "failed",
+        "one/run/manual_time": "unchanged",
+        "none/*": "failed",
+    }
+    timed = project.cases("benchmark", "case")["ctest/blas/run/manual_time"]
+    assert timed["baseline"] == pytest.approx(3e-3)

@@ -2,25 +2,22 @@ import csv
 import io
 import json
 import re
-import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BIN, SHARED
+from support import SAMPLES, abreast
 
 from abreast.harnesses import HARNESSES
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.patterns import exact_pattern
 from abreast.harnesses.units import base_unit, usual_direction
 
-SAMPLES = SHARED / "samples"
-FORMATS = ("google-benchmark-json", "criterion-dir", "gha-custom")
+NO_INPUT = ("criterion-table", "gha-history")
 
 
 def parse(path, status=0):
-    done = subprocess.run([BIN / "abreast", "parse", path], capture_output=True, text=True)
-    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+    done = abreast("parse", path, status=status)
     return done.stderr if status else list(csv.DictReader(io.StringIO(done.stdout)))
 
 
@@ -39,7 +36,7 @@ def expectations():
         return [pytest.param(None, marks=pytest.mark.skip(reason="needs the shared samples"))]
     with (SAMPLES / "EXPECTED.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    return [pytest.param(row, id=row["file"]) for row in rows if row["format"] in FORMATS]
+    return [pytest.param(row, id=row["file"]) for row in rows if row["format"] not in NO_INPUT]
 
 
 @pytest.mark.parametrize("expected", expectations())
@@ -48,7 +45,7 @@ def test_public_samples(expected):
         assert "cut short" in parse(SAMPLES / expected["file"], status=2)
         return
     rows = parse(SAMPLES / expected["file"])
-    assert len({row["case"] for row in rows}) == int(expected["cases"])
+    assert len({row["case"] for row in rows if row["status"] == "ok"}) == int(expected["cases"])
     assert len({(row["case"], row["metric"]) for row in rows}) == len(rows)
     probe = next(row for row in rows if row["case"] == expected["probe_name"])
     if expected["probe_seconds"] != "NA":

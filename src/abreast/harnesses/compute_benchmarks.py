@@ -63,6 +63,7 @@ class ComputeBenchmarks(Harness):
         rows: defaultdict[str, list[_Row]] = defaultdict(list)
         for cells in table:
             if not re.match(r"\w+\(", cells[0]):
+                table.pass_over()
                 continue
             case, fields = _split(table, cells)
             if not _STATUS.fullmatch(status := fields[0]):

@@ -100,6 +100,7 @@ class Table:
         self._rows = csv.reader(io.StringIO(text), delimiter=delimiter)
         self._lines_before = lines_before
         self.delimiter = delimiter
+        self._open_line = 0 if text.endswith("\n") else text.count("\n") + 1
         self._decimal_marks: set[str] = set()
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -121,6 +122,11 @@ class Table:
             return float(cell)
         except ValueError:
             raise self.error(f"has '{cell[:40]}' where a plain number is due") from None
+
+    def pass_over(self) -> None:
+        """For a line that is no row: a log's, unless the file ends in the middle of it."""
+        if self._rows.line_num == self._open_line:
+            raise self.cut_short()
 
     def cut_short(self) -> OutputError:
         return self.error("lacks fields, so it was cut short")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from abreast.harnesses.content import Content
 from abreast.harnesses.harness import Invocation, ListingError, Request, values_of, without_options
-from abreast.harnesses.nvbench import Entry, NVBench
+from abreast.harnesses.nvbench import Entry, NVBench, Specs
 
 
 class Cub(NVBench):
@@ -36,6 +36,9 @@ class Cub(NVBench):
 
     def passed_on(self, words: Sequence[str]) -> list[str]:
         return without_options(super().passed_on(words), "-R")
+
+    def check_axes(self, chosen: list[tuple[Entry, Specs]]) -> None:
+        """One set of axes serves many algorithms, so an executable may have none of them."""
 
     def axis_values(self, axis: Entry) -> list[Entry]:
         values = super().axis_values(axis)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from abreast.errors import did_you_mean
@@ -22,6 +22,8 @@ from abreast.harnesses.harness import (
 from abreast.verdicts.table import CPU_TIME, Reading
 
 Entry = dict[str, Any]
+Specs = dict[str, tuple[str, str]]
+"""By axis: the flags and the values that -a gives it."""
 
 AXIS, _BENCHMARK, _DEVICE = ("-a", "--axis"), ("-b", "--benchmark"), ("-d", "--device", "--devices")
 _AXIS_SPEC = re.compile(r"\s*([^\[=]+?)\s*(?:\[\s*(\w*)\s*\])?\s*=\s*(.+?)\s*")
@@ -57,8 +59,10 @@ class NVBench(Harness):
             bench for found in listing.objects("benchmarks") for bench in found["benchmarks"]
         ]
         options = _options(ask(self._query("--help")), request)
+        chosen = _chosen(benches, request.words)
+        self.check_axes(chosen)
         cases = {}
-        for bench, specs in _chosen(benches, request.words):
+        for bench, specs in chosen:
             for state, axes in self._states(bench, specs):
                 args = ("-b", str(bench["index"]), *options, *axes)
                 cases[_case(bench["name"], 0, state), bench["index"]] = Listed(args)
@@ -80,6 +84,13 @@ class NVBench(Harness):
 
     def passed_on(self, words: Sequence[str]) -> list[str]:
         return without_options(words, *AXIS, *_BENCHMARK)
+
+    def check_axes(self, chosen: list[tuple[Entry, Specs]]) -> None:
+        """A benchmark that lacks an axis runs whole, but an axis that all lack is a mistake."""
+        known = [axis["name"] for bench, _ in chosen for axis in bench["axes"] or []]
+        for name in (name for _, specs in chosen for name in specs if name not in known):
+            advice = did_you_mean(name, known) if known else "Remove it"
+            raise ListingError(f"-a: there is no axis '{name}'. {advice}".rstrip("."))
 
     def axis_values(self, axis: Entry) -> list[Entry]:
         """Those that run where -a does not name the axis."""
@@ -108,9 +119,7 @@ class NVBench(Harness):
     def _query(self, flag: str) -> Invocation:
         return Invocation([flag], keep=self.passed_on)
 
-    def _states(
-        self, bench: Entry, specs: Mapping[str, tuple[str, str]]
-    ) -> Iterator[tuple[str, list[str]]]:
+    def _states(self, bench: Entry, specs: Specs) -> Iterator[tuple[str, list[str]]]:
         """Each one's name, and the arguments that run it."""
         choices = []
         # Names list the type axes first.
@@ -144,12 +153,10 @@ def _options(manual: str, request: Request) -> list[str]:
     ]
 
 
-def _chosen(
-    benches: list[Entry], words: Sequence[str]
-) -> list[tuple[Entry, dict[str, tuple[str, str]]]]:
-    """The benchmarks to run, each with the flags and values that -a gives its axes."""
-    for_all: dict[str, tuple[str, str]] = {}
-    named: list[tuple[Entry, dict[str, tuple[str, str]]]] = []
+def _chosen(benches: list[Entry], words: Sequence[str]) -> list[tuple[Entry, Specs]]:
+    """The benchmarks to run, each with its own axes."""
+    for_all: Specs = {}
+    named: list[tuple[Entry, Specs]] = []
     for flag, value in itertools.pairwise(words):
         if flag in _BENCHMARK:
             bench = next((b for b in benches if value in (b["name"], str(b["index"]))), None)

@@ -37,7 +37,7 @@ class SyclBench(Harness):
         commands = sorted(_commands_of(program, folder, profile))
         runs = Counter(name for name, *_ in commands)
         return {
-            " ".join([name, *(flags[-2:] if runs[name] > 1 else [])]): [
+            ":".join([name, *(_sizes(flags) if runs[name] > 1 else [])]): [
                 str(folder / name),
                 *sorted(flag for flag in flags if not has_flag([flag], *replaced)),
                 *own,
@@ -79,6 +79,10 @@ class SyclBench(Harness):
                     yield measured(case, "kernel_time", "s", table.number(kernel), "lower", name)
 
 
+def _sizes(flags: list[str]) -> list[str]:
+    return [flag.partition("=")[2] for flag in flags if has_flag([flag], "--size")]
+
+
 def _without_output(words: Sequence[str]) -> list[str]:
     return [word for word in words if not has_flag([word], "--output")]
 
@@ -93,8 +97,10 @@ def _rows(table: Table) -> Iterator[dict[str, str]]:
         elif len(cells) >= len(columns):
             awaits_row = False
             yield dict(zip(columns, cells, strict=False))
-        elif cells[1:2] in (["PASS"], ["FAIL"], ["N/A"]) or f"# {_NAME}".startswith(cells[0]):
+        elif cells[1:2] in (["PASS"], ["FAIL"], ["N/A"]):
             raise table.cut_short()
+        else:
+            table.pass_over()
     if awaits_row:
         raise table.cut_short()
 

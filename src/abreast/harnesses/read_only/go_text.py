@@ -46,7 +46,8 @@ class GoText(Format):
                 is_running = False
                 if line.startswith("FAIL") and not has_failure:
                     yield failed(EVERY_CASE, "the run ended in FAIL, so cases may be missing")
-        if is_running:
+        last = content.text.rstrip().rpartition("\n")[2]
+        if is_running or (re.match(_NAME, last) and not _RESULT.match(last)):
             yield unfinished("Go's 'PASS'")
 
 

@@ -31,6 +31,8 @@ def _entries(table: Table) -> Iterator[Entry]:
             yield _entry(table, dict(zip(columns, cells, strict=False)))
         elif cells[1:2] and re.fullmatch(r"\d*", cells[1]):
             raise table.cut_short()
+        else:
+            table.pass_over()
 
 
 def _entry(table: Table, row: dict[str, str]) -> Entry:
