@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from support import json_benchmark
 
 from abreast.files import digest
 from abreast.machines.hardware import Machine
@@ -44,6 +45,20 @@ def test_a_recorded_journal_opens_whole_and_is_continued(project, sample, launch
     assert len(project.table) == project.comparison["launches"] * 6
     assert project.verdicts()["count_lines"] == "improved"
     assert project.cases()["count_words"]["change"] == pytest.approx(change, abs=0.002)
+
+
+def test_a_recorded_journal_of_several_programs_opens_whole_and_is_continued(project):
+    script = """#!/bin/sh\necho '[{"name": "run", "unit": "ms", "value": '$(cat %s)'}]' >"$1"\n"""
+    project.commit({"a.sh": script % "a", "b.sh": script % "b", "a": "10", "b": "10"})
+    project.commit({"b": "20"})
+    project.configure(benchmarks={"suite": json_benchmark(command="./*.sh ${output}")})
+    project.compare("--budget", "1ms")
+    [journal] = project.store.glob("series/*/*/journal.jsonl")
+    shutil.copy(FIXTURES / "journal-3.jsonl", journal)
+    project.compare()
+    assert journal.read_bytes().startswith((FIXTURES / "journal-3.jsonl").read_bytes())
+    assert project.table.groupby("job").size()[1] == 8
+    assert project.verdicts() == {"a.sh/run": "unchanged", "b.sh/run": "regressed"}
 
 
 def test_a_journal_from_a_newer_release_is_left_alone(project, journal):
