@@ -1,8 +1,11 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 from support import RECORDED, SAMPLES, abreast
+
+from abreast.diffing.series import series_names
 
 
 @pytest.fixture(autouse=True)
@@ -73,12 +76,39 @@ def test_files_of_different_benchmarks_are_not_taken_for_launches(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "are_launches"),
+    [
+        ("run%d-h100.json", [1, 2, 7], True),
+        ("%d/sha256.json", [1, 2, 3], True),
+        ("scan-%d.json", [1, 2, 3, 4, 6, 7], True),
+        ("slurm-%d.out", [4410, 4477], True),
+        ("threads%d.json", [1, 2, 3], False),
+        ("%d.json", [1024, 2048], False),
+        ("size-%d.json", [100000, 1000000, 10000000], False),
+    ],
+)
+def test_which_numbers_count_launches(pattern, numbers, are_launches):
+    names = {*series_names([Path(pattern % number) for number in numbers]).values()}
+    assert len(names) == (1 if are_launches else len(numbers))
+
+
+def test_what_a_crash_left_in_a_folder_fails(tmp_path):
+    for path in ("old/sort.json", "old/hash.json", "new/sort.json"):
+        save(tmp_path / path, {path[4:8]: 1})
+    (tmp_path / "new/hash.json").touch()
+    found = verdicts("old", "new", "--threshold=5%", status=3)
+    assert found == {"*": "failed", "hash": "failed", "sort": "unchanged"}
+
+
 def test_each_sides_own_hash_and_date_do_not_keep_cases_apart(tmp_path):
-    save(tmp_path / "old", {"2024-01-30:26efa6e2:fib": 1, "crc/edb88320": 1})
-    save(tmp_path / "new", {"2024-02-02:6f66febb:fib": 2, "crc/edb88320": 1})
+    save(tmp_path / "old", {"2024-01-30:2612345:fib": 1, "n/1000000": 1, "crc/edb88320": 1})
+    save(tmp_path / "new", {"2024-02-02:6f66febb:fib": 2, "n/2000000": 1, "crc/edb88320": 1})
     assert {name: c["change"] for name, c in cases("old", "new").items()} == {
         "<date>:<commit>:fib": 1,
         "crc/edb88320": 0,
+        "n/1000000": None,
+        "n/2000000": None,
     }
 
 
@@ -136,6 +166,7 @@ def test_sizes_and_hardware_must_agree_but_a_devices_number_need_not(tmp_path):
         (["old", "old", "--metric=tiem"], "Did you mean 'time'?"),
         (["old", "old", "--filter=("], "not a regular expression"),
         (["old", "old", "--json=old"], "cannot write to 'old'"),
+        (["old", "old", "--json=/dev/full"], "No space left"),
         (["old", "old", "--export=junit"], "FORMAT=FILE"),
         (["old", "old", "--format=junti"], "Did you mean 'junit'?"),
         (["old", "old", "--format=go:old"], "no side 'old'"),

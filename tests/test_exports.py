@@ -43,7 +43,7 @@ def test_criterion_table_takes_any_ids(compared):
     table = tool(compared, "criterion-table", stdin=export(compared, "criterion-table"))
     rows = [line.split("|")[1:-1] for line in table.splitlines() if line.startswith("| **")]
     assert {len(row) for row in rows} == {3}
-    assert len(rows) == 6
+    assert len(rows) == 7
     assert "2.00x slower" in next(row[2] for row in rows if "slashless" in row[0])
     assert "20.00 ms" in tool(
         compared, "criterion-table", stdin=export(compared, "cargo-criterion")
@@ -91,6 +91,7 @@ def test_junit_and_csv_hold_every_verdict(compared):
     assert {row["case"].removeprefix("'"): row["verdict"] for row in rows} == compared.verdicts()
     assert "\n&&&& FAILED broken\n" in export(compared, "perf")
     assert "PASSED" not in export(compared, "perf")
+    assert "PERF broken 0.001 -sec" in export(compared, "perf:baseline")
 
 
 def test_an_export_that_cannot_be_written_is_refused_before_measuring(project):

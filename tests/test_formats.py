@@ -127,6 +127,12 @@ def test_trouble_that_leaves_the_exit_status_alone_is_a_failure(read):
     }  # fmt: skip
 
 
+def test_cases_that_only_look_alike_stay_apart(read):
+    assert [r.case for r in read(TEXTS["libtest"] * 2)] == ["a", "b c", "a #2", "b c #2"]
+    named = TEXTS["google-csv"].replace('"a",10', '"BM_mean",99').replace('"b"', '"BM_stddev"')
+    assert statuses(read(named)) == {"BM_mean": "ok", "BM_stddev": "ok"}
+
+
 @pytest.mark.parametrize("way", SAVED)
 @pytest.mark.parametrize("name", TEXTS)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name, way):

@@ -25,7 +25,9 @@ def test_patterns_read_names_numbers_and_units_from_either_stream(printing):
     printing.configure(
         benchmarks={
             "groups": regex(r"^(?P<name>\w+) took (\S+) (?P<unit>\w+)$"),
-            "named": regex({"rate": r"rate: (\d+)"}, unit="GB/s"),
+            "named": regex(
+                {"rate": r"rate: (\d+)", "after": r"(?<=us\n)solve took (\d+)"}, unit="GB/s"
+            ),
             "lone": regex(r"solve took (\d+)", unit="ms"),
         }
     )
@@ -35,6 +37,7 @@ def test_patterns_read_names_numbers_and_units_from_either_stream(printing):
         "groups/setup": ("unchanged", pytest.approx(1.2005e-3)),
         "groups/solve": ("regressed", 0.02),
         "named/rate": ("regressed", 50e9),
+        "named/after": ("improved", 20e9),
         "lone/result": ("regressed", 0.02),
     }
     assert "starting with" not in "".join(
@@ -52,6 +55,11 @@ def test_patterns_read_names_numbers_and_units_from_either_stream(printing):
             regex(r"setup took ([\d,]+)", unit="s"),
             3,
             "has '1,200' where the pattern expects a number",
+        ),
+        (
+            regex({"a": r"took (\d+) ms", "b": r"typo (\d+)"}, unit="s"),
+            3,
+            "its pattern matches nothing",
         ),
         (regex(r"took \d+", unit="s"), 2, "one group around the number"),
         (regex(r"took (\d+)"), 2, "the unit is unknown"),

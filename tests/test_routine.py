@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 
 import pytest
@@ -68,7 +69,7 @@ def test_the_routine_from_a_one_line_config_to_the_tables(project):
     table = output_of("criterion-table", input="".join(side.read_text() for side in sides))
     assert "2.00x slower" in table
     compared = output_of("critcmp", *sorted(folder.glob("critcmp/*.json")))
-    assert compared.splitlines()[-1].split()[2::3][:2] == ["1.00", "2.00"]
+    assert re.search(r" 1\.00 .* 2\.00 ", compared)
     assert "+100" in project.run("abreast", "diff", *sides).stdout
 
     sides[0].unlink()
@@ -131,6 +132,14 @@ def test_benches_are_found_across_a_workspace_without_a_config(project, plan):
         ("asm = []\ncuda = []", {"asm": False, "cuda": True}, [], "cuda", "cuda"),
         ("asm = []\ncuda = []", {"asm": False}, ["asm=true", "cuda=false"], "asm", "asm"),
         ("default = ['cuda', 'std']\ncuda = []\nstd = []", {}, [], "std no-default", "cuda"),
+        (
+            "default = ['all']\nall = ['cuda', 'std']\ncuda = []\nstd = []",
+            {},
+            [],
+            "std no-default",
+            "cuda",
+        ),
+        ("", {}, ["asm=true"], "", ""),
     ],
 )
 def test_features_follow_the_platform_unless_overridden(
@@ -147,6 +156,15 @@ def test_features_follow_the_platform_unless_overridden(
         found[name] = " ".join(words + ([] if own.default_features else ["no-default"]))
     assert found == {"cpu": on_cpu, "nvidia": on_gpu, "amd": on_cpu}
     assert (roots["cpu"] == roots["nvidia"]) == (on_cpu == on_gpu)
+
+
+def test_a_package_that_the_baseline_lacks_is_not_built_there(project, plan):
+    project.commit({"Cargo.toml": package("root", "[workspace]")})
+    manifest = package("root", 'new = {path = "new"}\n[workspace]')
+    project.commit({"Cargo.toml": manifest, "new/Cargo.toml": package("new") + bench("b")})
+    [task] = plan("baseline=HEAD~1").results.values()
+    assert task.builds["baseline"].recipe is None
+    assert task.builds["candidate"].recipe.cargo.package == "new"
 
 
 def test_a_target_without_a_platform_of_its_kind_says_so(project):

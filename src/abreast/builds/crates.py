@@ -3,7 +3,7 @@
 import functools
 import posixpath
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -39,11 +39,11 @@ class Package:
         )
         return {name: [] for name in implied} | features
 
-    def enabled(self, asked: Iterable[str]) -> set[str]:
+    def enabled(self, asked: Iterable[str], stop_at: Container[str] = ()) -> set[str]:
         found: set[str] = set()
         queue = [name.removeprefix(f"{self.name}/") for name in asked]
         while queue:
-            if (name := queue.pop()) not in found:
+            if (name := queue.pop()) not in found and name not in stop_at:
                 found.add(name)
                 queue += self.features.get(name, [])
         return found
@@ -60,6 +60,21 @@ class Package:
             if "name" in bench and bench.get("harness") is False and bench.get("bench", True)
             if not is_mixed or "criterion" in self._source(bench).lower()
         }
+
+    def path_dependencies(self, root: str, inherited: Manifest) -> list[str]:
+        """Their folders. `inherited` are the dependencies of the workspace at `root`."""
+        kinds = ("dependencies", "dev-dependencies", "build-dependencies")
+        specs = (pair for kind in kinds for pair in self._dependencies(kind).items())
+        placed = (
+            (root, inherited.get(name)) if spec.get("workspace") else (self.folder, spec)
+            for name, spec in specs
+            if isinstance(spec, dict)
+        )
+        return [
+            posixpath.normpath(f"{base}/{spec['path']}")
+            for base, spec in placed
+            if isinstance(spec, dict) and "path" in spec
+        ]
 
     def _dependencies(self, kind: str) -> Manifest:
         tables = [self.manifest, *self.manifest.get("target", {}).values()]
@@ -93,12 +108,20 @@ def workspace(trees: Sequence[Tree], folder: str, package: str | None) -> Worksp
         patterns = (posixpath.normpath(f"/{root}/{entry}") for entry in settings.get(key, []))
         return any(PurePosixPath("/", place).match(pattern) for pattern in patterns)
 
-    members = [
-        Package(tree, place, manifest)
-        for place, manifest in manifests.items()
-        if "package" in manifest
-        if place == start or (among(place, "members") and not among(place, "exclude"))
-    ]
+    found: dict[str, Package] = {}
+    queue = [start, *(place for place in manifests if among(place, "members"))]
+    while queue:
+        place = queue.pop(0)
+        is_inside = PurePosixPath(place).is_relative_to(root) and not among(place, "exclude")
+        if (
+            place not in found
+            and "package" in manifests.get(place, {})
+            and (is_inside or place == start)
+        ):
+            found[place] = Package(tree, place, manifests[place])
+            if "workspace" in manifests.get(root, {}):  # What a member depends on is one too.
+                queue += found[place].path_dependencies(root, settings.get("dependencies", {}))
+    members = list(found.values())
     if package:
         chosen = [member for member in members if member.name == package]
         return Workspace(chosen, chosen)

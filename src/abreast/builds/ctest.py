@@ -16,6 +16,7 @@ from abreast.machines import tools
 def tests(folder: Path, settings: CTest, env: Mapping[str, str]) -> dict[str, Program]:
     """Those that were built. Disabled ones count: that is how projects keep benchmarks apart."""
     argv = [tools.require("ctest", env), "--show-only=json-v1", "--build-config", "Release"]
+    argv += ["--fixture-exclude-any", ".*"]
     argv += ["--label-regex", settings.label] if settings.label else []
     argv += ["--tests-regex", settings.name] if settings.name else []
     try:

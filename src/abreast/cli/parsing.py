@@ -33,6 +33,6 @@ def format_of(pattern: str | None, unit: str | None) -> Format | None:
         return None
     try:
         check_pattern(pattern, unit)
-    except (ValueError, re.error) as error:
+    except (ValueError, re.error, OverflowError, RecursionError) as error:
         raise InputError(f"--pattern: {error}") from None
     return Regex({LONE_CASE: pattern}, unit)

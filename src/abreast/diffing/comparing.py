@@ -9,7 +9,7 @@ from typing import Any
 
 from abreast.diffing.judging import Judge
 from abreast.diffing.matching import Launches, Matched, match
-from abreast.diffing.sides import Side, read_side
+from abreast.diffing.sides import Side, read_sides
 from abreast.errors import InputError, did_you_mean
 from abreast.exports.sheet import Place, Sheet
 from abreast.harnesses.format import Format
@@ -34,7 +34,7 @@ class Question:
 
 def diff(old: Path, new: Path, question: Question) -> Sheet:
     paths = {BASELINE: old, CANDIDATE: new}
-    sides = {which: read_side(path, question.format) for which, path in paths.items()}
+    sides = read_sides(paths, question.format)
     matched = match(sides)
     judge = Judge(
         _metrics(question, matched),
@@ -90,9 +90,8 @@ def _unless_lost(found: Judgement, unfinished: set[str]) -> Judgement:
     lacking = {"added": BASELINE, "removed": CANDIDATE}.get(found.verdict)
     if lacking not in unfinished:
         return found
-    return replace(
-        found, verdict="failed", note=f"{lacking}: its unfinished output lacks this case"
-    )
+    note = f"{lacking}: its unfinished output lacks this case"
+    return replace(found, verdict="failed", note=note, faulty=[lacking])
 
 
 def _place(benchmark: str) -> dict[str, Any]:
@@ -114,9 +113,14 @@ def _summary(benchmark: str, case_count: int, judge: Judge, matched: Matched) ->
 
 
 def _remarks(sides: Mapping[str, Side], judge: Judge, cases: list[CaseResult]) -> Iterator[str]:
-    old, new = (len(side.launches) for side in sides.values())
-    yield f"Read {count(old, 'baseline result')} and {count(new, 'candidate result')}."
-    if ignored := [name for side in sides.values() for name in side.ignored]:
+    for which, side in sides.items():
+        launches = count(len(side.launches), "launch", "launches")
+        benchmarks = len({side.series[launch.path] for launch in side.launches})
+        yield f"The {which} is {launches} of {count(benchmarks, 'benchmark')}."
+    old, new = ({one.format for one in side.launches if one.format} for side in sides.values())
+    if old.isdisjoint(new):
+        yield f"{min(old)} and {min(new)} may not report the same estimate."
+    if ignored := [str(file) for side in sides.values() for file in side.ignored]:
         more = f" and {len(ignored) - _MOST_NAMED} more" if ignored[_MOST_NAMED:] else ""
         yield f"No results in {', '.join(ignored[:_MOST_NAMED])}{more}."
     if not judge.is_comparable:

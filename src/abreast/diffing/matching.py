@@ -1,13 +1,17 @@
 """Brings together the readings of each case, from both sides' launches."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from abreast.diffing.sides import Side
+from abreast.errors import InputError
 from abreast.harnesses.recognition import short_names
-from abreast.verdicts.names import matching_name
-from abreast.verdicts.table import BASELINE, CANDIDATE, HEADLINES, SIDES, TIME, Reading
+from abreast.verdicts.names import HEX_RUN, matching_name
+from abreast.verdicts.table import BASELINE, CANDIDATE, EVERY_CASE, HEADLINES, SIDES, TIME, Reading
+
+_HASH = re.compile(rf"(?<![0-9a-f])(?<!0x){HEX_RUN.pattern}")
 
 Launches = dict[str, list[Reading]]
 """By side: one reading for each launch."""
@@ -22,9 +26,7 @@ class Matched:
 
 
 def match(sides: Mapping[str, Side]) -> Matched:
-    old, new = sides[BASELINE], sides[CANDIDATE]
-    commits = {BASELINE: old.own_commit(new), CANDIDATE: new.own_commit(old)}
-    matched = Matched(commits if all(commits.values()) else dict.fromkeys(SIDES))
+    matched = Matched(dict(zip(SIDES, _commits(sides[BASELINE], sides[CANDIDATE]), strict=True)))
     shown = short_names(r for side in sides.values() for one in side.launches for r in one.readings)
     found: defaultdict[str, list[tuple[str, str, Reading]]] = defaultdict(list)
     for which, side in sides.items():
@@ -32,7 +34,8 @@ def match(sides: Mapping[str, Side]) -> Matched:
         matched.own_names[which] = {
             new: shown[old] for old, new in names.items() if new != shown[old]
         }
-        for series, launch in zip(side.series(), side.launches, strict=True):
+        for launch in side.launches:
+            series = side.series[launch.path]
             for reading in launch.readings:
                 case = names[reading.case]
                 named = reading if case == reading.case else replace(reading, case=case)
@@ -40,9 +43,39 @@ def match(sides: Mapping[str, Side]) -> Matched:
     for case, readings in found.items():
         # File names matter only where a side has the case in unrelated files.
         places = {(which, series) for which, series, _ in readings}
-        is_ambiguous = len(places) > len({which for which, _ in places})
+        own = {which: {series for side, series in places if side == which} for which in SIDES}
+        is_ambiguous = case != EVERY_CASE and any(len(names) > 1 for names in own.values())
+        if is_ambiguous and all(own.values()) and not own[BASELINE] & own[CANDIDATE]:
+            raise InputError(
+                f"Several files hold '{case}', and the sides' files are not named alike. "
+                "Name launches run1, run2, ..., and give each benchmark one name on both sides."
+            )
         for which, series, reading in readings:
             metrics = matched.cases.setdefault((series if is_ambiguous else "", case), {})
             metric = TIME if reading.metric in HEADLINES else reading.metric
             metrics.setdefault(metric, {}).setdefault(which, []).append(reading)
     return matched
+
+
+def _commits(old: Side, new: Side) -> tuple[str | None, str | None]:
+    """The two hashes, each in one side's names alone, that make the most names match."""
+    hashes = [{h for name in side.names for h in _HASH.findall(name)} for side in (old, new)]
+    before, after = (
+        {
+            matching_name(name, h): h
+            for name in side.names
+            for h in _HASH.findall(name)
+            if h not in others
+        }
+        for side, others in zip((old, new), reversed(hashes), strict=True)
+    )
+    # Two plain numbers are more likely sizes.
+    pairs = ((before[name], after[name]) for name in sorted(before.keys() & after.keys()))
+    votes = Counter(pair for pair in pairs if not "".join(pair).isdigit())
+    if not votes:
+        return None, None
+    first, second = (
+        max((h for h in own if h.startswith(chosen)), key=len)
+        for own, chosen in zip(hashes, votes.most_common(1)[0][0], strict=True)
+    )
+    return first, second

@@ -64,7 +64,11 @@ class Session:
 
     def conclude(self) -> ExitStatus:
         self.stop_progress()
-        return conclude(self.plan, self.loaded.config)
+        try:
+            return conclude(self.plan, self.loaded.config)
+        except InputError as error:
+            print(error, file=sys.stderr)
+            return ExitStatus.BAD_INPUT
 
     def _stop(self, signal_number: int) -> None:
         """Left to itself, Snakemake would wait for its jobs or, on a hang-up, abandon them."""

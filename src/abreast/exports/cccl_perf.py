@@ -12,7 +12,9 @@ def write(sheet: Sheet, side: str) -> str:
         sign = "-" if case.result.direction == "lower" else "+"
         unit = "sec" if case.result.unit == "s" else re.sub(r"\s", "_", case.result.unit) or "value"
         lines.append(f"PERF {name} {case.value!r} {sign}{unit}")
-    lines += [f"FAILED {_name(sheet.name(case))}" for case in sheet.failures] or ["PASSED bench"]
+    lines += [f"FAILED {_name(sheet.name(case))}" for case in sheet.failures(side)] or [
+        "PASSED bench"
+    ]
     return "".join(f"&&&& {line}\n" for line in lines)
 
 

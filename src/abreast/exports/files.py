@@ -18,7 +18,8 @@ def check(wanted: str, name: str, inputs: Iterable[Path]) -> None:
     path = Path(name).expanduser().absolute()
     nearest = next(place for place in (path, *path.parents) if place.exists())
     is_usable = nearest.is_dir() != (nearest == path) and os.access(nearest, os.W_OK)
-    if name == "-" or not is_usable or path.resolve() in (file.resolve() for file in inputs):
+    is_input = path.exists() and any(path.resolve().is_relative_to(i.resolve()) for i in inputs)
+    if name == "-" or not is_usable or is_input:
         raise InputError(f"cannot write to '{name}'. Name another file.")
 
 
@@ -27,8 +28,13 @@ def write(sheet: Sheet, files: Mapping[str, str | Path]) -> None:
     for wanted, name in files.items():
         # Written in place, since it may be a device or a file that a CI runner holds open.
         target = Path(name).expanduser()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(writer(wanted)(sheet).encode(errors="replace"))
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(writer(wanted)(sheet).encode(errors="replace"))
+        except OSError as error:
+            raise InputError(
+                f"cannot write to '{name}': {error.strerror}. Name another file."
+            ) from None
 
 
 def of_criterion(heading: Heading, benchmark: str, folder: Path) -> dict[str, Path]:

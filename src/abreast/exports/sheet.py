@@ -64,16 +64,15 @@ class Sheet:
         found = []
         for case in sorted(self.comparison.cases, key=lambda case: (case.names, case.case)):
             value = case.baseline if side == BASELINE else case.candidate
-            if value is not None and case.verdict not in ("failed", "skipped"):
+            if value is not None and side not in case.faulty:
                 name = self.name(case)
                 own = name.removesuffix(case.case) + own_names[case.names].get(case.case, case.case)
                 key = (case.names, case.case, case.metric, side, case.case_seconds)
                 found.append(Measured(case, name, own, value, self._launches.get(key) or [value]))
         return found
 
-    @property
-    def failures(self) -> list[CaseResult]:
-        failed = (case for case in self.comparison.cases if case.verdict == "failed")
+    def failures(self, side: str) -> list[CaseResult]:
+        failed = (c for c in self.comparison.cases if c.verdict == "failed" and side in c.faulty)
         return list({self.name(case): case for case in failed}.values())
 
     def name(self, case: CaseResult) -> str:

@@ -50,7 +50,7 @@ class Catch2(Harness):
 
     def explains_status(self, content: Content) -> bool:
         has_crashed = "<FatalErrorCondition" in content.text
-        return not has_crashed and any(r.status == "failed" for r in self.read(content))
+        return not has_crashed and any(r.status != "ok" for r in self.read(content))
 
     def recognises(self, content: Content) -> bool:
         return bool(_START.search(content.text))

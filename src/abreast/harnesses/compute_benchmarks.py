@@ -14,7 +14,7 @@ from abreast.verdicts.table import EVERY_CASE, HEADLINES, TIME, Reading
 _HEADER = re.compile(r'(?m)^ *"?TestCase"? *([,;\t]) *"?Mean"? *\1 *"?Median')
 _CASE = re.compile(r"(\w+)\(api=(\w+) ?(.*)\)")
 _LISTED = re.compile(rf"(?m)^ *({_CASE.pattern})(?= +\[| *$)")
-_LABEL = re.compile(r"(.*?) *\[([^\[]*)\]")
+_LABEL = re.compile(r"(.*)\[([^\[]*)\]")
 _COMPLAINT = re.compile(r"(?m)^(FAILED assertion|\[  FAILED  \]).*")
 _STATUS = re.compile(r"[A-Z_]{4,}( \(API\))?")
 _SKIPS = ("NO_SUPPORT", "NO_SUPPORT (API)", "NO_IMPLEMENT", "NOOP")
@@ -68,7 +68,10 @@ class ComputeBenchmarks(Harness):
             case, fields = _split(table, cells)
             if not _STATUS.fullmatch(status := fields[0]):
                 rows[case].append(_row(table, fields))
-            elif status not in _NOT_SELECTED:
+                continue
+            if fields != [status] * (_FIELDS - 1):
+                table.pass_over()
+            if status not in _NOT_SELECTED:
                 yield (skipped if status in _SKIPS else failed)(case, f"it reported {status}")
         for case, own in rows.items():
             yield from _readings(case, own)
@@ -91,7 +94,7 @@ def _split(table: Table, cells: list[str]) -> tuple[str, list[str]]:
 def _row(table: Table, fields: list[str]) -> _Row:
     if not (label := _LABEL.fullmatch("".join(fields[6:7]))):
         raise table.cut_short()
-    return _Row(label[1], base_unit(label[2]), table.number(fields[1]))
+    return _Row(label[1].strip(), base_unit(label[2]), table.number(fields[1]))
 
 
 def _readings(case: str, rows: list[_Row]) -> Iterator[Reading]:

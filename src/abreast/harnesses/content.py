@@ -15,7 +15,7 @@ ONLY_FILE = "output"
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _CI_TIMESTAMP = re.compile(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ")
-_JSON_START = re.compile(r'(?m)^[ \t]*(?=\{\s*(?:["}]|\Z)|\[\s*(?:[{\]]|\Z))')
+_JSON_START = re.compile(r'(?m)^[ \t]*(?=\{\s*(?:["}]|\Z)|\[\s*(?:\{\s*(?:["}]|\Z)|\]|\Z))')
 _STRING_OR_NON_FINITE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|-?\b(inf|nan|NaN)\b')
 
 Output = Mapping[str, bytes]
@@ -108,6 +108,8 @@ class Table:
             for row in self._rows:
                 if any(cells := [cell.strip() for cell in row]):
                     yield cells
+                elif row == [""]:
+                    self.pass_over()
         except csv.Error as error:
             raise self.error(f"is not CSV: {error}") from None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -77,8 +78,14 @@ class Criterion(Harness):
         return Invocation([*request.unless_given({"--bench": None}), *args], home)
 
 
-def is_its_folder(folder: Path) -> bool:
-    return any(path.with_name(_KEPT[0]).exists() for path in folder.glob("**/estimates.json"))
+def its_folders(folder: Path) -> list[Path]:
+    """The folders in this one that were criterion's home, and so each hold one launch."""
+    homes = set()
+    for path in (found.with_name(_KEPT[0]) for found in folder.glob("**/estimates.json")):
+        with suppress(OSError, OutputError):  # Reading the folder will name the damage.
+            own = _object(Content(read_files({path.name: path})), path.name).get("directory_name")
+            homes.add(folder.joinpath(*path.relative_to(folder).parts[: -3 - str(own).count("/")]))
+    return sorted(homes)
 
 
 def folder_files(folder: Path) -> Output:

@@ -65,8 +65,10 @@ class GoogleBenchmark(Harness):
 
 def entry_readings(entries: Iterable[Entry]) -> Iterator[Reading]:
     runs: defaultdict[tuple[str, object, object], dict[str, list[Entry]]] = defaultdict(dict)
+    entries = list(entries)
+    counts = {one["name"]: one.get("iterations") for one in entries if "run_type" not in one}
     for entry in entries:
-        name, kind = _name_and_kind(entry)
+        name, kind = _name_and_kind(entry, counts)
         if kind in ("iteration", "median", "mean"):
             run = name, entry.get("family_index"), entry.get("per_family_instance_index")
             runs[run].setdefault(kind, []).append(entry)
@@ -80,14 +82,20 @@ def _without_numbers(line: str) -> str:
     return re.sub(r"\d+", "0", line)
 
 
-def _name_and_kind(entry: Entry) -> tuple[str, str]:
+def _name_and_kind(entry: Entry, counts: dict[str, object]) -> tuple[str, str]:
+    """`counts` are the iterations of the rows that do not say their kind, by name."""
     name = text(entry["name"])
     if entry.get("run_type") == "iteration":
         return text(entry.get("run_name", name)), "iteration"
     if "aggregate_name" in entry:
         return text(entry["run_name"]), entry["aggregate_name"]
     suffixed = _OLD_AGGREGATE.fullmatch(name)
-    return (suffixed[1], suffixed[2]) if suffixed else (name, "iteration")
+    if not suffixed:
+        return name, "iteration"
+    # A case of its own may end in _mean; aggregates come together, and share their count.
+    mean, deviation = (counts.get(f"{suffixed[1]}_{kind}", kind) for kind in ("mean", "stddev"))
+    is_aggregate = mean == deviation or suffixed[2] in ("BigO", "RMS")
+    return (suffixed[1], suffixed[2]) if is_aggregate else (name, "iteration")
 
 
 def _readings(case: str, entry: Entry) -> Iterator[Reading]:

@@ -36,7 +36,8 @@ class Results:
 
     path: Path
     readings: list[Reading]
-    hardware: str
+    hardware: str = ""
+    format: str = ""
 
 
 def read_path(path: Path, known: Format | None = None) -> Results:
@@ -46,7 +47,7 @@ def read_path(path: Path, known: Format | None = None) -> Results:
         found = known or _format_of(path, content)
         readings = found.read(content)
         with found.expecting_its_shape():
-            return Results(path, readings, found.hardware(content))
+            return Results(path, readings, found.hardware(content), found.name)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}. Check the path.") from None
     except OutputError as error:
@@ -70,6 +71,8 @@ def _format_of(path: Path, content: Content) -> Format:
             if candidate.recognises(content):
                 return candidate
         except OutputError as error:  # A log's line may only look like JSON.
+            if '"benchmarks"' in content.text:
+                raise
             damage, content.documents = error, []
     if damage:
         raise damage

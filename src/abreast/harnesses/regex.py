@@ -1,12 +1,13 @@
 """A home-made program that prints its own numbers."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from abreast.harnesses.content import ONLY_FILE, Content, Output, OutputError, read_files
-from abreast.harnesses.format import measured
+from abreast.harnesses.content import Content, Output, OutputError, read_files
+from abreast.harnesses.format import failed, measured
 from abreast.harnesses.harness import Harness, Remains
 from abreast.harnesses.units import base_unit
 from abreast.verdicts.table import Reading
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from abreast.config.model import Benchmark
 
 LONE_CASE = "result"
+_MATCHES = "matches"
 _GROUPED = re.compile(r"[-+]?\d{1,3}(,\d{3})+\.\d*|[-+]?\d{1,3}(,\d{3}){2,}")
 
 
@@ -33,29 +35,28 @@ class Regex(Harness):
         return Regex(settings.pattern, settings.unit)
 
     def collect(self, remains: Remains) -> Output:
-        """Only the lines that match, since a program may print far more."""
-        sources = {
-            str(p): p for p in (remains.output, remains.stdout, remains.stderr) if p.is_file()
-        }
-        printed = Content(read_files(sources))
-        for text in (printed.part(name).text for name in sources):
-            spans = {_whole_lines(match) for _, match in self._matches(text)}
-            if spans:
-                return {ONLY_FILE: "".join(_joined(text, sorted(spans))).encode()}
-        return {}
+        """Only what matches, since a program may print far more."""
+        paths = (remains.output, remains.stdout, remains.stderr)
+        printed = Content(read_files({str(path): path for path in paths if path.is_file()}))
+        matches = self._matches([printed.part(name).text for name in printed.files])
+        return {_MATCHES: json.dumps(matches).encode()} if any(matches.values()) else {}
 
     def readings(self, content: Content) -> Iterator[Reading]:
-        for name, match in self._matches(content.text):
-            groups = {key: (found or "").strip() for key, found in match.groupdict().items()}
-            unit = base_unit(groups.get("unit") or self.unit or "")
-            value = _number(match["value" if "value" in groups else _plain_group(match.re)] or "")
-            case = groups.get("name") or name
-            yield measured(case, unit.metric, unit.name, value * unit.factor, unit.direction)
+        stored = content.files.get(_MATCHES)
+        for key, found in (json.loads(stored) if stored else self._matches([content.text])).items():
+            if not found and len(self.patterns) > 1:
+                yield failed(key, "its pattern matches nothing that the command printed")
+            for name, number, typed in found:
+                unit = base_unit(typed or self.unit or "")
+                value = _number(number) * unit.factor
+                yield measured(name or key, unit.metric, unit.name, value, unit.direction)
 
-    def _matches(self, text: str) -> Iterator[tuple[str, re.Match[str]]]:
-        for name, pattern in self.patterns.items():
-            for match in re.finditer(pattern, text, re.MULTILINE):
-                yield name, match
+    def _matches(self, texts: list[str]) -> dict[str, list[list[str]]]:
+        """By pattern: each name, number and unit in the first text that has any."""
+        return {
+            key: next(filter(None, (_found(pattern, text) for text in texts)), [])
+            for key, pattern in self.patterns.items()
+        }
 
 
 def check_pattern(pattern: str, unit: str | None) -> None:
@@ -71,21 +72,17 @@ def _plain_group(pattern: re.Pattern[str]) -> int:
     return next(n for n in range(1, pattern.groups + 1) if n not in pattern.groupindex.values())
 
 
-def _whole_lines(match: re.Match[str]) -> tuple[int, int]:
-    text = match.string
-    end = text.find("\n", max(match.start(), match.end() - 1))
-    return text.rfind("\n", 0, match.start()) + 1, len(text) if end < 0 else end + 1
-
-
-def _joined(text: str, spans: list[tuple[int, int]]) -> Iterator[str]:
-    done = 0
-    for start, end in spans:
-        yield text[max(start, done) : end]
-        done = max(done, end)
+def _found(pattern: str, text: str) -> list[list[str]]:
+    compiled = re.compile(pattern, re.MULTILINE)
+    named = compiled.groupindex
+    groups = (named.get("name"), named.get("value") or _plain_group(compiled), named.get("unit"))
+    return [
+        [(match[group] or "").strip() if group else "" for group in groups]
+        for match in compiled.finditer(text)
+    ]
 
 
 def _number(printed: str) -> float:
-    printed = printed.strip()
     try:
         return float(printed.replace(",", "") if _GROUPED.fullmatch(printed) else printed)
     except ValueError:

@@ -59,7 +59,8 @@ class Finder:
         return resolve(self.subject, self.build.folders, self.scope, self.output, program)
 
     def _bench(self) -> Program:
-        assert self.build.recipe  # Loading the config made sure.
+        if self.build.recipe is None:
+            raise AbsentError("the package does not exist")
         recipe, settings = self.build.recipe, self.subject.settings
         context = build_context(self.build.folders, recipe, self.subject.platform, self.scope)
         benches = system_for(recipe).programs(context)

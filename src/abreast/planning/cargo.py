@@ -31,19 +31,19 @@ def with_features(config: Config, build: Build, platform: ResolvedPlatform, side
         _CUDA: cargo.cuda if config.cuda is None else config.cuda,
     }
     off = {name for name, wish in wishes.items() if wish is False}
-    features = [*cargo.features, *(name for name, wish in wishes.items() if wish)]
+    features = [*cargo.features, *(name for name in wishes if wishes[name] and name in offered)]
     x86_features = [*cargo.x86_features, *({_ASM} & offered - {*features})]
     gpu = platform.settings.gpu
     is_cuda = gpu and gpu.api == _CUDA
     features += [_CUDA] if is_cuda and _CUDA in offered else []
     unwanted, uses_defaults = off | (set() if is_cuda else {_CUDA}), cargo.default_features
-    if uses_defaults and any(unwanted & {*p.features.get("default", [])} for p in packages):
+    if uses_defaults and any(unwanted & package.enabled(["default"]) for package in packages):
         uses_defaults = False
         features += [
             name if "/" in name or len(packages) == 1 else f"{package.name}/{name}"
             for package in packages
-            for name in package.features.get("default", [])
-            if name not in unwanted and not name.startswith("dep:")
+            for name in sorted(package.enabled(["default"], stop_at=unwanted) - {"default"})
+            if not unwanted & package.enabled([name]) and not name.startswith("dep:")
         ]
     chosen = {
         **dict.fromkeys(wishes),
@@ -52,6 +52,10 @@ def with_features(config: Config, build: Build, platform: ResolvedPlatform, side
         "default_features": uses_defaults,
     }
     return build.model_copy(update={"cargo": cargo.model_copy(update=chosen)})
+
+
+def has_package(build: Build, platform: ResolvedPlatform, side: Side) -> bool:
+    return bool(build.cargo and build.cargo.package and _workspace(build, platform, side).built)
 
 
 def with_benches(loaded: LoadedConfig, sides: dict[str, Side]) -> LoadedConfig:

@@ -15,7 +15,7 @@ from abreast.machines import environment, hardware, tools
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring import command
 from abreast.measuring.task import MeasureTask, Subject
-from abreast.planning.cargo import with_features
+from abreast.planning.cargo import has_package, with_features
 from abreast.planning.rules import rules_of
 from abreast.sources.sides import Side
 from abreast.store import Store
@@ -101,7 +101,12 @@ class TaskMaker:
             return None
         config = self.loaded.config
         with self.loaded.document.blaming("builds", name):
-            return with_features(config, config.builds[name], platform, side)
+            build = config.builds[name]
+            has_it = [has_package(build, platform, one) for one in (side, *self.sides.values())]
+            # A package that only the other side has is added or removed, not broken.
+            if any(has_it) and not has_it[0]:
+                return None
+            return with_features(config, build, platform, side)
 
     def _build_keys(
         self, name: str, platform: ResolvedPlatform, scope: Scope, recipes: dict[str, Build]

@@ -59,6 +59,7 @@ class CaseResult(Place):
     more_pairs: int | None
     note: str
     case_seconds: float = 0
+    faulty: list[str] = []
 
 
 class ResultSummary(Place):

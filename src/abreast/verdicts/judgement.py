@@ -1,7 +1,7 @@
 """The verdict on one metric of one case, with the numbers and words that go with it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from abreast.verdicts.evidence import Estimate
@@ -32,6 +32,8 @@ class Judgement:
     note: str = ""
     case_seconds: float = 0
     """The length of the launches behind it."""
+    faulty: list[str] = field(default_factory=list)
+    """The sides that failed or skipped it."""
 
 
 def judge(track: Track) -> Judgement:

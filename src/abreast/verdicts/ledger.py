@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from abreast.errors import did_you_mean
 from abreast.verdicts.evidence import Rule
 from abreast.verdicts.judgement import Judgement, judge
-from abreast.verdicts.table import CPU_TIME, EVERY_CASE, HEADLINES, TIME, Row
+from abreast.verdicts.table import CPU_TIME, EVERY_CASE, HEADLINES, SIDES, TIME, Row
 from abreast.verdicts.track import Track
 
 
@@ -73,6 +73,7 @@ class Case:
                 high=None,
                 more_pairs=None,
                 note=note,
+                faulty=sorted({row.side for row in problems}),
             )
             for one in found or [blank]
         ]
@@ -130,7 +131,7 @@ class Ledger:
             if metric not in self._metrics:
                 advice = did_you_mean(metric, sorted(self._metrics))
                 note = f"no case reports the metric '{metric}'. {advice}"
-                yield Judgement(EVERY_CASE, metric, "", None, "failed", note=note)
+                yield Judgement(EVERY_CASE, metric, "", None, "failed", note=note, faulty=[*SIDES])
 
 
 def _mismatch(row: Row, unit: str, direction: str | None) -> Row:

@@ -22,6 +22,8 @@ class CcclPerf(Format):
     def readings(self, content: Content) -> Iterator[Reading]:
         is_running = False
         for kind, _, rest in _LINE.findall(content.text):
+            if is_running and kind == "RUNNING":
+                yield unfinished("'&&&& PASSED'")
             is_running = kind == "RUNNING" or (is_running and kind not in ("PASSED", "FAILED"))
             if kind == "PERF":
                 yield _reading(rest)

@@ -11,7 +11,7 @@ from abreast.verdicts.table import EVERY_CASE, TIME, Reading
 _NAME = r"Benchmark(?![a-z])\S*"
 _RESULT = re.compile(rf"(?m)^[ \t]*({_NAME})[ \t]+\d+[ \t]+[-+]?[\d.]")
 _PROBLEM = re.compile(rf"--- (FAIL|SKIP): ({_NAME})")
-_LONE_RESULT = re.compile(r"\s*\d+\s+[\d.]+ ns/op")
+_LONE_RESULT = re.compile(r"(?<!\S)\d+\s+[\d.]+ ns/op.*")
 _LAST_LINE = re.compile(r"PASS$|ok\s|FAIL\b")
 
 
@@ -38,14 +38,14 @@ class GoText(Format):
             elif _RESULT.match(line):
                 name, _, *pairs = line.split()
                 yield from _readings(package, name, pairs)
-            elif started := re.match(_NAME, line):
-                name = started[0]
-            elif name and _LONE_RESULT.match(line):  # The case printed after its name.
-                yield from _readings(package, name, line.split()[1:])
             elif _LAST_LINE.match(line):
                 is_running = False
                 if line.startswith("FAIL") and not has_failure:
                     yield failed(EVERY_CASE, "the run ended in FAIL, so cases may be missing")
+            else:  # What a case prints comes between its name and its result.
+                name = started[0] if (started := re.match(_NAME, line)) else name
+                if name and (result := _LONE_RESULT.search(line)):
+                    yield from _readings(package, name, result[0].split()[1:])
         last = content.text.rstrip().rpartition("\n")[2]
         if is_running or (re.match(_NAME, last) and not _RESULT.match(last)):
             yield unfinished("Go's 'PASS'")

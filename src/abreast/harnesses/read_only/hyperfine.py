@@ -11,7 +11,8 @@ class Hyperfine(Format):
     name = "hyperfine"
 
     def recognises(self, content: Content) -> bool:
-        return any(isinstance(found["results"], list) for found in content.objects("results"))
+        lists = (one["results"] for one in content.objects("results") if "cases" not in one)
+        return any(isinstance(found, list) and "command" in str(found[:1]) for found in lists)
 
     def readings(self, content: Content) -> Iterator[Reading]:
         for export in content.objects("results"):
