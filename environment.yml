@@ -9,6 +9,7 @@ dependencies:
   - pip
   - git
   - cxx-compiler
+  - ccache
   - cmake
   - ninja
   - benchmark

@@ -1,6 +1,11 @@
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Project
+from support import ROOT, Project, need
 
 settings.register_profile(
     "seeded",
@@ -15,3 +20,22 @@ settings.load_profile("seeded")
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def nvml(tmp_path_factory):
+    """The variable that makes the real pynvml load a stand-in for the driver's library."""
+    folder = tmp_path_factory.mktemp("nvml")
+    source = ROOT / "tests/stand_ins/nvml.c"
+    subprocess.run(
+        ["cc", "-w", "-shared", "-fPIC", source, "-o", folder / "libnvidia-ml.so.1"], check=True
+    )
+    return {"LD_LIBRARY_PATH": str(folder), "FAKE_GPUS": "A100:80"}
+
+
+@pytest.fixture(scope="session")
+def cuda():
+    """The variables for the real nvcc, from NVIDIA's wheels."""
+    toolkit = Path(sysconfig.get_path("purelib"), "nvidia/cu13")
+    need((toolkit / "bin/nvcc").exists(), "nvcc: scripts/setup cuda")
+    return {"PATH": f"{toolkit}/bin:{os.environ['PATH']}", "LIBRARY_PATH": f"{toolkit}/lib"}

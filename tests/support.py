@@ -103,10 +103,10 @@ class Repo:
 class Project(Repo):
     """A repository, with a store of its own. Every path has a space in it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, store="the store"):
         super().__init__(folder / "my project")
         self.folder = folder
-        self.store = folder / "the store"
+        self.store = folder / store
         self.launch_log = folder / "launch log"
         self.build_log = folder / "build log"
         self.env = {

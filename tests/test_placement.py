@@ -4,9 +4,11 @@ import subprocess
 import psutil
 import pytest
 
+from abreast.builds.system import Folders
 from abreast.config.placeholders import Command
 from abreast.measuring.command import SideCommand
-from abreast.measuring.placement import Placement, own_binaries
+from abreast.measuring.libraries import own_binaries
+from abreast.measuring.placement import Placement
 
 
 def test_a_builds_own_executable_and_libraries_are_found_behind_a_wrapper(tmp_path):
@@ -18,7 +20,7 @@ def test_a_builds_own_executable_and_libraries_are_found_behind_a_wrapper(tmp_pa
     subprocess.run(script, shell=True, cwd=build, check=True)
     env = os.environ | {"LD_LIBRARY_PATH": str(build)}
     command = SideCommand(Command(["/usr/bin/env", "./bench"]), ["main.cpp"], build, env)
-    assert own_binaries(command, build) == [build / "bench", build / "libwork.so"]
+    assert own_binaries(command, Folders(build)) == [build / "bench", build / "libwork.so"]
 
 
 def bytes_from_disk(action):

@@ -9,8 +9,8 @@ import pytest
 from support import ROOT, need_program
 
 from abreast.config.loading import load
+from abreast.planning.plan import Mode
 from abreast.planning.planner import make_plan
-from abreast.planning.tasks import Mode
 
 MANIFEST = (ROOT / "examples/rust/Cargo.toml").read_text()
 BENCH = """
@@ -48,7 +48,7 @@ def output_of(program, *args, **options):
     return subprocess.run(argv, check=True, capture_output=True, text=True, **options).stdout
 
 
-def test_the_routine_from_a_one_line_config_to_the_tables(project):
+def test_the_routine_from_a_one_line_config_to_the_tables(project, nvml):
     need_program("cargo")
     manifest = MANIFEST + bench("other") + "[features]\nasm = []\ncuda = []\n"
     manifest += '[profile.bench.package."*"]\nopt-level = 0\n'
@@ -76,6 +76,7 @@ def test_the_routine_from_a_one_line_config_to_the_tables(project):
     project.run("abreast", "bench-comparative", "primes")
     assert sides[0].exists()
 
+    project.env |= nvml
     project.run(
         "abreast", "gpu-bench-comparative", "primes", "--baseline=HEAD", "--env=MY_OUTPUT=pr"
     )
@@ -115,7 +116,9 @@ def test_benches_are_found_across_a_workspace_without_a_config(project, plan):
         return {t.subject.name: t.builds["candidate"].recipe.cargo.package for t in tasks}
 
     assert found() == {"cpu/crate/fib/default": None, "cpu/crate/mixed/fib/default": "mixed"}
-    assert found("routine=gpu", "benchmark=gpu") == {"gpu/gpu/default": None}
+    assert found("routine=gpu", "benchmark=gpu", "platforms={gpu: {gpu: {arch: 80}}}") == {
+        "gpu/gpu/default": None
+    }
     assert (
         "Did you mean 'crate/fib'?"
         in project.run(
@@ -146,16 +149,15 @@ def test_features_follow_the_platform_unless_overridden(
     project, plan, has, cargo, settings, on_cpu, on_gpu
 ):
     project.commit({"Cargo.toml": package("a", f"[features]\n{has}\n") + bench("b")})
-    platforms = {"cpu": {}, "nvidia": {"gpu": {"api": "cuda"}}, "amd": {"gpu": {"api": "rocm"}}}
+    platforms = {"cpu": {}, "nvidia": {"gpu": {"arch": 80}}, "amd": {"gpu": {"api": "rocm"}}}
     project.configure(builds={"crate": {"cargo": cargo}}, platforms=platforms, benchmarks={})
-    found, roots = {}, {}
+    found = {}
     for task in plan(*settings).results.values():
         build, name = task.builds["candidate"], task.subject.platform.name
-        own, roots[name] = build.recipe.cargo, build.root
+        own = build.recipe.cargo
         words = [*own.features, *(f"x86:{feature}" for feature in own.x86_features)]
         found[name] = " ".join(words + ([] if own.default_features else ["no-default"]))
     assert found == {"cpu": on_cpu, "nvidia": on_gpu, "amd": on_cpu}
-    assert (roots["cpu"] == roots["nvidia"]) == (on_cpu == on_gpu)
 
 
 def test_a_package_that_the_baseline_lacks_is_not_built_there(project, plan):

@@ -178,3 +178,43 @@ def test_the_manuals_site_profile_layers_over_the_bundled_one(project, cluster):
     project.compare("HEAD", *PROFILE, "--profile", project.folder / "site")
     assert project.builds == ["gpu 4000M 3 1:07:00"]
     assert cluster.jobs(project) == [("gpu", "build"), ("gpu", "run")]
+
+
+def test_auto_asks_a_gpu_node_once_and_a_dependency_is_a_job_of_its_own(project, cluster, nvml):
+    project.two_commits()
+    note = 'echo "${arch} $SLURM_JOB_PARTITION" >>"$BUILD_LOG"'
+
+    def configure(**slurm):
+        project.configure(
+            platforms={"gpu": {"gpu": {}, "slurm": slurm}},
+            builds={"dep": {"source": ".", "shell": note}, "b": {"needs": "dep", "shell": note}},
+            benchmarks={"suite": json_benchmark(build="b")},
+        )
+
+    project.env |= nvml
+    configure()
+    assert "several GPU models: a100, mi250" in project.compare(*PROFILE, status=2).stderr
+    configure(gpu_model="a100")
+    assert "first asks Slurm" in project.snakemake(*PROFILE, "--dry-run").stderr
+    assert "Asking a node of gpu" in project.compare(*PROFILE).stderr
+    assert project.builds == ["80 cpu"] * 3
+    assert project.verdicts()["a"] == "regressed"
+    details = project.comparison["results"][0]["machine"]["details"]
+    assert details["slurm"]["SLURMD_NODENAME"] == "g1"
+    assert "Asking" not in project.compare(*PROFILE).stderr
+    changed = project.compare(*PROFILE, env={"FAKE_GPUS": "H100:90"}, status=3)
+    assert "built for 80, but this machine's GPU is 90" in changed.stdout
+
+
+def test_a_benchmark_that_need_not_be_measured_takes_no_gpu(project, cluster):
+    project.two_commits()
+    project.configure(
+        platforms={"gpu": {"gpu": {}}},
+        builds={"b": {"shell": "cp /bin/true ${build}/bench"}},
+        benchmarks={
+            "suite": json_benchmark(build="b", command="${build}/bench", self_contained=True)
+        },
+    )
+    project.compare(*PROFILE)
+    assert project.verdicts() == {"*": "unchanged"}
+    assert {partition for partition, _ in cluster.jobs(project)} == {"cpu"}

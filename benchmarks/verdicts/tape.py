@@ -50,10 +50,11 @@ def record(programs: dict[str, Path], seconds: float) -> Tape:
             HARNESSES["google-benchmark"],
             program.parent.with_name("output"),
             timeout=60,
+            binaries=[program],
         )
         for side, program in programs.items()
     }
-    stage = LiveStage({"": launchers}, {side: program.parent for side, program in programs.items()})
+    stage = LiveStage({"": launchers})
     tape: Tape = defaultdict(list)
     end = time.monotonic() + seconds
     while time.monotonic() < end:

@@ -43,6 +43,11 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
+def give_up() -> None:
+    """As `on_wait`, for a lock that is not worth waiting for."""
+    raise BlockingIOError
+
+
 @contextmanager
 def locked(
     path: Path, *, shared: bool = False, on_wait: Callable[[], object] = lambda: None

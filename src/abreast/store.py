@@ -32,6 +32,30 @@ class Store:
             ) from None
         return store
 
+    @classmethod
+    def holding(cls, entry: Path) -> "Store":
+        return cls(entry.parents[2])
+
+    @property
+    def compiler_cache(self) -> Path:
+        return self.root / "ccache"
+
+    @property
+    def claims(self) -> Path:
+        """Each running process lists here the builds that it uses."""
+        return self.root / "claims"
+
+    @property
+    def cleaning_lock(self) -> Path:
+        return self.root / "machines" / "cleaning.lock"
+
+    def family(self, key: str) -> Path:
+        """Names the latest of the builds that differ only in their source."""
+        return self.root / "families" / key
+
+    def gpu_note(self, key: str) -> Path:
+        return self.root / "machines" / f"gpu-{key}.json"
+
     @property
     def objects(self) -> Path:
         """Git objects of snapshots, which must stay out of the user's repository."""

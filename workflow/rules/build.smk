@@ -7,11 +7,11 @@ rule build:
 
 rule compile_build:
     input:
-        lambda wildcards: session.wiring.built_up_to("configure", [wildcards.build]),
+        lambda wildcards: session.wiring.before_compiling(wildcards.build),
     output:
         receipt("build", "{build}"),
     group:
-        "build"
+        "build-{build}"
     threads: lambda wildcards: session.wiring.build_threads(wildcards.build)
     resources:
         slurm_partition=wish("slurm_partition"),

@@ -7,11 +7,11 @@ rule configure:
 
 rule configure_build:
     input:
-        lambda wildcards: session.wiring.built_up_to("checkout", [wildcards.build]),
+        lambda wildcards: session.wiring.before_configuring(wildcards.build),
     output:
         receipt("configure", "{build}"),
     group:
-        "build"
+        "build-{build}"
     resources:
         slurm_partition=wish("slurm_partition"),
         runtime=wish("runtime"),

@@ -2,17 +2,27 @@
 
 import json
 import os
-import platform
+import re
+import shutil
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from abreast.builds.system import C_COMPILERS, BuildSystem, Context, Program, Step
+from abreast.builds.system import (
+    C_COMPILERS,
+    USUAL_TARGETS,
+    BuildSystem,
+    Context,
+    Folders,
+    Program,
+    Step,
+)
 from abreast.config.model import Cargo
 from abreast.machines import tools
+from abreast.machines.platform import ResolvedPlatform
 
 _MESSAGES = "cargo-messages.jsonl"
 _ALIGNMENT = Path(__file__).with_name("align-rustc")
@@ -23,20 +33,38 @@ class CargoBuild(BuildSystem):
     settings: Cargo
 
     def compilers(self, context: Context) -> list[str]:
-        tools.require("cargo", context.environment, "Install Rust")
+        context.require("cargo", "Install Rust")
         return [context.environment.get("RUSTC", "rustc"), *C_COMPILERS]
 
     def outside_files(self, context: Context) -> list[Path]:
         return [path for path in [_home(context.environment) / "config.toml"] if path.is_file()]
 
-    def build(self, context: Context) -> list[Step]:
+    def start_from(self, context: Context, sibling: Folders) -> list[Step]:
+        """Keeps its dependencies. Cargo trusts file times, so its own packages must be cleaned."""
+        ids = {m["package_id"] for m in _messages(sibling) if "path+" in m.get("package_id", "")}
+        shutil.copytree(sibling.build, context.folders.build, symlinks=True, dirs_exist_ok=True)
+        # Before cargo 1.77, an id starts with the package's name and a space.
+        packages = [f"--package={one.partition(' ')[0]}" for one in sorted(ids)]
+        folder = sibling.source / context.scope.text(self.settings.folder)
+        return [Step(["cargo", "clean", "--frozen", "--profile=bench", *packages], folder)]
+
+    def toolchain(self, context: Context) -> Iterator[tuple[str, str]]:
+        folder = context.folders.source / context.scope.text(self.settings.folder)
+        env, rustc = context.environment, context.environment.get("RUSTC", "rustc")
+        for version in tools.versions(context.container, [rustc], env, folder).values():
+            yield "Rust compiler", tools.release_in(version)
+        yield "Rust flags", env.get("RUSTFLAGS") or _setting("rustflags", folder, env)
+        own = (m for m in _messages(context.folders) if m.get("executable"))
+        yield "features", " ".join(sorted({name for m in own for name in m["features"]}))
+
+    def build(self, context: Context, targets: Sequence[str] = (USUAL_TARGETS,)) -> list[Step]:
         settings, text = self.settings, context.scope.text
         argv = ["cargo", "bench", "--no-run", "--message-format=json-render-diagnostics"]
         argv += [f"--jobs={context.jobs}"]
         argv += [f"--package={text(settings.package)}"] if settings.package else []
         folder = context.folders.source / text(settings.folder)
         # What is built for x86-64 runs there, whichever machine planned it.
-        target = _setting("target", folder, context.environment) or platform.machine()
+        target = _setting("target", folder, context.environment) or os.uname().machine
         features = [*settings.features, *(settings.x86_features if "x86_64" in target else [])]
         argv += [f"--features={text(feature)}" for feature in features]
         argv += [] if settings.default_features else ["--no-default-features"]
@@ -55,9 +83,7 @@ class CargoBuild(BuildSystem):
         ]
 
     def programs(self, context: Context) -> dict[str, Program]:
-        lines = (context.folders.root / _MESSAGES).read_bytes().splitlines()
-        # Procedural macros can print here too.
-        messages = [json.loads(line) for line in lines if line.startswith(b'{"reason"')]
+        messages = _messages(context.folders)
         # Cargo lets a bench find the shared libraries that build scripts left in the target folder.
         libraries = [
             path
@@ -73,6 +99,29 @@ class CargoBuild(BuildSystem):
             )
             for name, bench in zip(names, benches, strict=True)
         }
+
+
+def gpu_variables(platform: ResolvedPlatform) -> dict[str, str]:
+    """What ec-gpu reads while building and running, less what the platform sets itself."""
+    gpu, variables = platform.settings.gpu, {}
+    if gpu:
+        variables["EC_GPU_FRAMEWORK"] = "cuda" if gpu.api == "cuda" else "opencl"
+    numbers = [
+        found[0] for arch in platform.architectures if (found := re.match(r"\d+[af]?", arch))
+    ]
+    if gpu and gpu.api == "cuda" and numbers:
+        code = (f"--generate-code=arch=compute_{arch},code=sm_{arch}" for arch in numbers)
+        variables["CUDA_ARCH"] = numbers[0]
+        variables["EC_GPU_CUDA_NVCC_ARGS"] = (
+            f"--fatbin --gpu-architecture=sm_{numbers[0]} {' '.join(code)}"
+        )
+    return {name: value for name, value in variables.items() if name not in platform.settings.env}
+
+
+def _messages(folders: Folders) -> list[dict[str, Any]]:
+    lines = (folders.root / _MESSAGES).read_bytes().splitlines()
+    # Procedural macros can print here too.
+    return [json.loads(line) for line in lines if line.startswith(b'{"reason"')]
 
 
 def _home(env: Mapping[str, str]) -> Path:
@@ -95,6 +144,8 @@ def _setting(key: str, folder: Path, env: Mapping[str, str]) -> str:
             # Cargo itself reports a file that cannot be read.
             with suppress(OSError, ValueError, KeyError, TypeError), file.open("rb") as content:
                 value = tomllib.load(content)["build"][key]
+                if isinstance(value, list):
+                    return " ".join(value)
                 return str(place.parent / value if "/" in value else value)
     return ""
 

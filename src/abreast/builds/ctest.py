@@ -10,17 +10,20 @@ from typing import Any
 from abreast.builds.system import Program
 from abreast.config.model import CTest
 from abreast.errors import InputError
-from abreast.machines import tools
+from abreast.machines.container import Container
 
 
-def tests(folder: Path, settings: CTest, env: Mapping[str, str]) -> dict[str, Program]:
+def tests(
+    folder: Path, settings: CTest, env: Mapping[str, str], container: Container
+) -> dict[str, Program]:
     """Those that were built. Disabled ones count: that is how projects keep benchmarks apart."""
-    argv = [tools.require("ctest", env), "--show-only=json-v1", "--build-config", "Release"]
+    argv = ["ctest", "--show-only=json-v1", "--build-config", "Release"]
     argv += ["--fixture-exclude-any", ".*"]
     argv += ["--label-regex", settings.label] if settings.label else []
     argv += ["--tests-regex", settings.name] if settings.name else []
+    argv, outer = container.around(argv, folder, env)
     try:
-        done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, check=True)
+        done = subprocess.run(argv, cwd=folder, env=outer, capture_output=True, check=True)
         listed = json.loads(done.stdout)["tests"]
     except (OSError, subprocess.CalledProcessError, ValueError):
         raise InputError(f"ctest lists no tests in {folder}. Try 'ctest -N' there.") from None

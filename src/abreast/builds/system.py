@@ -1,13 +1,18 @@
 """What a build system must know, and what it is given."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from abreast.config.placeholders import Scope
+from abreast.machines import tools
+from abreast.machines.container import Container
 
 C_COMPILERS = ("cc", "c++")
+USUAL_TARGETS = ""
+"""Among the targets that are wanted of a build, stands for those that its recipe builds."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,8 @@ class Folders:
     """One side's build in the store."""
 
     root: Path
+    needs: Mapping[str, Path] = field(default_factory=dict)
+    """By name: the roots of the builds that it needs, and that those need."""
 
     @property
     def source(self) -> Path:
@@ -32,12 +39,32 @@ class Folders:
     def log(self) -> Path:
         return self.root / "log.txt"
 
+    @property
+    def library_folders(self) -> list[Path]:
+        return [self.install / "lib", self.install / "lib64"]
+
+    def needing(self, names: Iterable[str]) -> "Folders":
+        """With stand-ins for builds whose places must not count."""
+        return Folders(self.root, {name: self.root / "needs" / name for name in names})
+
     def enter(self, scope: Scope) -> Scope:
-        """`scope` with the placeholders of this build."""
+        """`scope` with this build's placeholders, and what it needs on the search paths."""
+        names = {"source": self.source, "build": self.build, "install": self.install}
+        env = scope.environment
+        for name, root in reversed([*self.needs.items()]):
+            need = Folders(root)
+            names |= {f"{name}.{part}": root / part for part in ("source", "build", "install")}
+            env = prepended(env, "CMAKE_PREFIX_PATH", [need.install])
+            env = prepended(env, "PATH", [need.install / "bin"])
+            env = prepended(env, "LD_LIBRARY_PATH", need.library_folders)
+            env = prepended(env, "PKG_CONFIG_PATH", [f / "pkgconfig" for f in need.library_folders])
         # An inherited target folder would let cargo take one side's code for the other's.
         target = dict.fromkeys(["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"], "${build}")
-        named = scope.with_names(source=self.source, build=self.build, install=self.install)
-        return named.with_variables(target)
+        return Scope(scope.names, env).with_names(**names).with_variables(target)
+
+
+ANY_BUILD = Folders(Path("/abreast-build"))
+"""Stands for a build's folders before its key, and so its place, is known."""
 
 
 @dataclass(frozen=True)
@@ -63,10 +90,22 @@ class Context:
     scope: Scope
     jobs: int = 1
     gpu_api: str | None = None
+    container: Container = field(default_factory=Container)
+    cache: Path | None = None
+    """The compiler cache's folder, if it is used."""
 
     @property
     def environment(self) -> Mapping[str, str]:
         return self.scope.environment
+
+    def find(self, name: str) -> str | None:
+        """Where the build would find a program."""
+        return tools.find_inside(self.container, name, self.environment)
+
+    def require(self, name: str, advice: str = "Install it") -> None:
+        # What a needed build installs does not exist yet.
+        if not self.find(name) and not name.startswith(str(self.folders.root)):
+            raise tools.missing(name, advice)
 
 
 class BuildSystem(ABC):
@@ -78,12 +117,38 @@ class BuildSystem(ABC):
     def outside_files(self, context: Context) -> list[Path]:
         """Files that steer the build but belong to no commit."""
 
+    def named_compilers(self, context: Context) -> list[str]:
+        """Those that the config or the environment chooses."""
+        names = ("CC", "CXX", "FC", "CUDACXX", "HIPCXX")
+        return [word for name in names for word in context.environment.get(name, "").split()[:1]]
+
+    def uses_compiler_cache(self, context: Context) -> bool:
+        return False
+
     def configure(self, context: Context) -> list[Step]:
         return []
 
+    def prepare(self, context: Context) -> None:  # noqa: B027 (most need nothing)
+        """Writes what the first step should find."""
+
+    def start_from(self, context: Context, sibling: Folders) -> list[Step]:
+        """Takes what it can from a finished build that differs only in its source."""
+        return []
+
     @abstractmethod
-    def build(self, context: Context) -> list[Step]: ...
+    def build(self, context: Context, targets: Sequence[str] = (USUAL_TARGETS,)) -> list[Step]:
+        """`targets` are regular expressions."""
+
+    def toolchain(self, context: Context) -> Iterator[tuple[str, str]]:
+        """Of a finished build: its compilers and flags, each under a name."""
+        return iter(())
 
     def programs(self, context: Context) -> dict[str, Program]:
         """The benchmarks of a finished build by name, where the system knows them."""
         return {}
+
+
+def prepended(env: Mapping[str, str], name: str, folders: Iterable[Path]) -> Mapping[str, str]:
+    if not (first := [*map(str, folders)]):
+        return env
+    return {**env, name: os.pathsep.join(filter(None, [*first, env.get(name)]))}

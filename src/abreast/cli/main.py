@@ -192,6 +192,30 @@ def export(
         sys.stdout.write(write(Sheet.read(results)))
 
 
+@app.command()
+def clean(
+    older_than: Annotated[
+        str | None,
+        Option(metavar="AGE", help="Unused for this long. Default: 30d, unless by size."),
+    ] = None,
+    max_size: Annotated[
+        str | None, Option(metavar="SIZE", help="The longest unused, until this much is left.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    configfile: o.ConfigFile = None,
+) -> None:
+    """Free the store of builds and cached objects. Measurements and what is in use stay.
+
+    \b
+    abreast clean --older-than 2w
+    abreast clean --max-size 50G
+    """
+    from abreast.cli import cleaning
+
+    with _explaining():
+        cleaning.run(configfile or [], older_than, max_size, dry_run=dry_run)
+
+
 def _run_workflow(given: dict[str, Any]) -> None:
     """Each option is the config key of its name."""
     from abreast.cli.workflow import run_comparison

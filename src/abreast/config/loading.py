@@ -1,5 +1,6 @@
 """Joins config files and command-line settings into one checked config."""
 
+import graphlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -113,7 +114,22 @@ def _explain(document: Document, details: ErrorDetails) -> InputError:
     return document.error(path, f"{details['msg']}, not '{details['input']}'.")
 
 
+def _check_needs(config: Config, document: Document) -> None:
+    for name, build in config.builds.items():
+        for needed in build.needs:
+            if needed not in config.builds:
+                advice = did_you_mean(needed, config.builds)
+                raise document.error(("builds", name, "needs"), f"no build '{needed}'. {advice}")
+    try:
+        graphlib.TopologicalSorter({n: one.needs for n, one in config.builds.items()}).prepare()
+    except graphlib.CycleError as error:
+        circle = error.args[1]
+        message = f"these need each other: {', '.join(circle[1:])}. Break the circle."
+        raise document.error(("builds", circle[0], "needs"), message) from None
+
+
 def _check_references(config: Config, document: Document) -> None:
+    _check_needs(config, document)
     for name, benchmark in config.benchmarks.items():
         path = ("benchmarks", name)
         if benchmark.build is not None and benchmark.build not in config.builds:
@@ -124,6 +140,8 @@ def _check_references(config: Config, document: Document) -> None:
             )
             raise document.error((*path, "build"), f"no build '{benchmark.build}'. {advice}")
         uses_cargo = benchmark.build is not None and config.builds[benchmark.build].cargo
+        if benchmark.targets and not (benchmark.build and config.builds[benchmark.build].cmake):
+            raise document.error((*path, "targets"), "only a CMake build has targets. Remove it.")
         names_program = benchmark.command or benchmark.ctest
         if names_program and "harness" not in benchmark.model_fields_set:
             raise document.error((*path, "harness"), _ADVICE["missing"])

@@ -68,15 +68,26 @@ class Slurm(Section):
 class Platform(Section):
     env: Variables = Field(default={})
     matrix: dict[Name, Annotated[Words, Field(min_length=1)]] = Field(default={})
+    exclude: list[dict[Name, str]] = Field(default=[])
+    options: dict[str, str] = Field(default={})
     setup: str | None = None
+    container: CommandText | None = None
     gpu: Gpu | None = None
     slurm: Slurm = Field(default_factory=Slurm)
+
+    @model_validator(mode="after")
+    def _exclusions_exist(self) -> Self:
+        for axis, value in (pair for entry in self.exclude for pair in entry.items()):
+            if value not in self.matrix.get(axis, []):
+                raise problem_at("exclude", f"the matrix has no {axis} of '{value}'. Correct it.")
+        return self
 
 
 class CMake(Section):
     options: dict[str, str] = Field(default={})
     targets: Words = Field(default=[])
     folder: str = "."
+    preset: str | None = None
     install: bool = False
     align: bool = True
 
@@ -97,12 +108,19 @@ class Build(Section):
     cmake: CMake | None = None
     cargo: Cargo | None = None
     shell: CommandText | None = None
+    after: CommandText | None = None
+    needs: Words = Field(default=[])
+    source: str | None = None
+    revision: str | None = None
+    cache: bool = True
     env: Variables = Field(default={})
 
     @model_validator(mode="after")
     def _one_system(self) -> Self:
         if [self.cmake, self.cargo, self.shell].count(None) != 2:
             raise ValueError("give exactly one of 'cmake', 'cargo' and 'shell'.")
+        if self.revision and not self.source:
+            raise problem_at("revision", "only a build with its own 'source' is pinned. Add one.")
         return self
 
 
@@ -132,12 +150,15 @@ class Benchmark(Variant):
     command: CommandText | None = None
     bench: str | None = None
     ctest: CTest | None = None
+    targets: Words = Field(default=[])
+    self_contained: bool = False
     pattern: dict[Name, Pattern] = Field(default={})
     unit: str | None = None
     cwd: str | None = None
     filter: Pattern | None = None
     direction: Literal["lower", "higher"] | None = None
     platforms: Annotated[Words, Field(min_length=1)] | None = None
+    exclude: Words = Field(default=[])
     variants: dict[Name, Annotated[dict[Name, Variant], Field(min_length=1)]] = Field(default={})
     budget: Duration | None = None
     timeout: Duration | None = None

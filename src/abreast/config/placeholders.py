@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from abreast.errors import InputError, did_you_mean
 
 _PLACEHOLDER = re.compile(r"\$\$|\$\{(?P<name>[^}]*)(?P<closed>\})?")
-_SCRIPT_TOKEN = re.compile(rf"{_PLACEHOLDER.pattern}|\\[^$]|['\"\n]|(?<!\S)#", re.DOTALL)
+_SCRIPT_TOKEN = re.compile(rf"\$?\$\(|{_PLACEHOLDER.pattern}|\\[^$]|['\"\n()]|(?<!\S)#", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~#\n]|^\s*(\w+=|(exit|cd|exec|source|\.|:)(\s|$))")
 _ONLY_WHERE = {
     **dict.fromkeys(["source", "build", "install"], "in builds and benchmarks"),
     "jobs": "in builds",
     "output": "in benchmarks",
-    "arch": "on a platform that lists its architectures, like gpu: {arch: [90]}",
+    "arch": "on a CUDA or ROCm platform, or one that lists it, like gpu: {arch: [90]}",
+    "kokkos_arch": "on a platform with one GPU architecture",
 }
 # Stop at the first error, and leave braces alone.
 BASH = ("bash", "+B", "-e", "-o", "pipefail", "-c")
@@ -69,17 +70,23 @@ class Scope:
     def script(self, template: str) -> str:
         """Fills a shell script, quoting each value for the quotes that it stands in."""
         context = ""
+        outer: list[str] = []  # Within $(...), quoting starts anew.
 
         def fill(token: re.Match[str]) -> str:
             nonlocal context
             text = token[0]
             if text.startswith("${"):
                 return _quote(self._value(token), context)
-            if not context and text in ("'", '"', "#"):
+            if (text.endswith("$(") and context in ("", '"')) or (text == "(" and not context):
+                outer.append(context)
+                context = ""
+            elif text == ")" and not context and outer:
+                context = outer.pop()
+            elif not context and text in ("'", '"', "#"):
                 context = text
             elif text[-1] == {"'": "'", "#": "\n"}.get(context) or text == context == '"':
                 context = ""
-            return "$" if text == "$$" else text
+            return text.replace("$$", "$")
 
         return _SCRIPT_TOKEN.sub(fill, template)
 

@@ -13,14 +13,12 @@ from abreast.diffing.sides import Side, read_sides
 from abreast.errors import InputError, did_you_mean
 from abreast.exports.sheet import Place, Sheet
 from abreast.harnesses.format import Format
-from abreast.reports.formatting import count
+from abreast.reports.formatting import count, few
 from abreast.results.comparison import CaseResult, Comparison, ResultSummary, worst_first
 from abreast.sources.sides import Revision
 from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD
 from abreast.verdicts.judgement import Judgement
 from abreast.verdicts.table import BASELINE, CANDIDATE, EVERY_CASE, HEADLINES, SIDES, TIME, Row
-
-_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -121,8 +119,7 @@ def _remarks(sides: Mapping[str, Side], judge: Judge, cases: list[CaseResult]) -
     if old.isdisjoint(new):
         yield f"{min(old)} and {min(new)} may not report the same estimate."
     if ignored := [str(file) for side in sides.values() for file in side.ignored]:
-        more = f" and {len(ignored) - _MOST_NAMED} more" if ignored[_MOST_NAMED:] else ""
-        yield f"No results in {', '.join(ignored[:_MOST_NAMED])}{more}."
+        yield f"No results in {few(ignored, 3)}."
     if not judge.is_comparable:
         for which, side in sides.items():
             yield f"The {which} ran on {'; '.join(sorted(side.hardware))}."

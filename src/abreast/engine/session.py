@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 
 from snakemake.settings.enums import RerunTrigger
 
+from abreast.builds.cleaning import using
 from abreast.config.loading import LoadedConfig, load
 from abreast.engine import slurm_executor, targets
 from abreast.engine.wiring import Wiring, default_resource
@@ -19,9 +20,8 @@ from abreast.errors import ExitStatus, InputError
 from abreast.files import locked
 from abreast.machines import processes
 from abreast.planning import staleness
-from abreast.planning.plan import PLAN_VARIABLE, Plan
+from abreast.planning.plan import PLAN_VARIABLE, Mode, Plan
 from abreast.planning.planner import make_plan, start_generations
-from abreast.planning.tasks import Mode
 from abreast.reports.conclusion import conclude
 from abreast.reports.progress import ProgressDisplay
 from abreast.scheduling import slurm
@@ -54,6 +54,8 @@ class Session:
         """Jobs are about to run."""
         if self.plan.work.stages or self.plan.work.packs:
             os.environ[PLAN_VARIABLE] = str(self.plan.save())
+            if any(self.plan.builds[name].lacks_ccache for name in self.plan.work.stages):
+                print("Install ccache to compile only what a change touches.", file=sys.stderr)
             display = ProgressDisplay(self.plan, in_place=self.progress_in_place)
             display.start()
             self._display.callback(display.stop)
@@ -106,12 +108,14 @@ class Session:
         forced = targets.take_forced(workflow.dag_settings)
         config = self.loaded.config
         fresh, rebuild = forced.measuring or config.fresh, forced.building or config.rebuild
-        mode = Mode(not workflow.local_exec, fresh, rebuild)
+        is_dry_run = workflow.executor_plugin is None or workflow.dryrun
+        account = None if workflow.local_exec else default_resource(workflow, "slurm_account")
+        mode = Mode(not workflow.local_exec, fresh, rebuild, is_dry_run, account)
         plan = make_plan(self.loaded, mode)
         wanted = targets.take_wanted(workflow.dag_settings, plan)
         if plan.on_cluster:
             self._check_cluster(plan)
-        if workflow.executor_plugin is not None and not workflow.dryrun:
+        if not is_dry_run:
             self._claim(plan)
             start_generations(plan, wanted.results, mode)
         stale = staleness.examine(plan, wanted.results, wants_builds=wanted.builds)
@@ -132,6 +136,7 @@ class Session:
         try:
             self._held.enter_context(locked(plan.view.lock, on_wait=say_waiting))
             plan.view.make_latest()
+            self._held.enter_context(using(plan.store, (one.root for one in plan.builds.values())))
         except OSError as error:
             raise InputError(
                 f"Cannot write {plan.view.root} and its link: {error}. "

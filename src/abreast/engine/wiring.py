@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from abreast.builds.stages import STAGES, Stage
@@ -27,14 +28,23 @@ class Wiring:
                 receipts.append(str(self._plan.view.receipt(due[-1], name)))
         return receipts
 
+    def before_configuring(self, build: str) -> list[str]:
+        needs = self._unfinished(self._plan.builds[build].needs.values())
+        return [*self.built_up_to("checkout", [build]), *self.built_up_to("build", needs)]
+
+    def before_compiling(self, build: str) -> list[str]:
+        elder = self._elders.get(build)
+        return [
+            *self.built_up_to("configure", [build]),
+            *self.built_up_to("build", [elder] if elder else []),
+        ]
+
     def before_pack(self, pack: str) -> list[str]:
         tasks = [self._plan.results[result] for result in self._plan.work.packs[pack]]
         if not (self._plan.on_cluster and tasks[0].subject.platform.settings.gpu):
             # It may share a machine with any build, and nothing may compile while it measures.
             return self.built_up_to("build")
-        roots = {build.root for task in tasks for build in task.builds.values()}
-        own = (name for name in self._plan.work.stages if self._plan.builds[name].root in roots)
-        return self.built_up_to("build", own)
+        return self.built_up_to("build", self._unfinished(r for t in tasks for r in t.build_roots))
 
     def measured(self, result: str | None = None) -> list[str]:
         """The receipts of the packs that measure this result, or any."""
@@ -46,7 +56,11 @@ class Wiring:
             cpu_partition = default_resource(self._workflow, "slurm_partition")
             return slurm.build_cpus(self._plan.builds[build], cpu_partition)
         # Two builds at once fill the cores that one leaves idle while it links.
-        compiling = sum("build" in stages for stages in self._plan.work.stages.values())
+        plan = self._plan
+        ready = [
+            n for n, due in plan.work.stages.items() if "build" in due and n not in self._elders
+        ]
+        compiling = sum(self._depth(name) == self._depth(build) for name in ready)
         return max(1, self._cores // min(2, max(1, compiling)))
 
     def run_threads(self, pack: str) -> int:
@@ -67,6 +81,23 @@ class Wiring:
         else:
             wishes = slurm.build_resources(plan.builds[wildcards.build], cpu_partition)
         return wishes.get(name) or default_resource(self._workflow, name)
+
+    def _unfinished(self, roots: Iterable[Path]) -> list[str]:
+        wanted = {*roots}
+        return [name for name in self._plan.work.stages if self._plan.builds[name].root in wanted]
+
+    def _depth(self, build: str) -> int:
+        return len(self._plan.builds[build].needs)
+
+    @cached_property
+    def _elders(self) -> dict[str, str]:
+        """By build: one to wait for, whose work it can reuse. A cluster has nodes for both."""
+        first: dict[str, str] = {}
+        elders = {}
+        for name, due in {} if self._plan.on_cluster else self._plan.work.stages.items():
+            if "build" in due and self._plan.builds[name].shares_work:
+                elders[name] = first.setdefault(self._plan.builds[name].family, name)
+        return {name: elder for name, elder in elders.items() if name != elder}
 
     @property
     def _cores(self) -> int:

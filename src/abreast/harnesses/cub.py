@@ -25,11 +25,11 @@ class Cub(NVBench):
 
     def program_name(self, file_name: str, words: Sequence[str]) -> str | None:
         algorithm = file_name.removesuffix(".base")
-        pattern = ["", *values_of(words, "-R")][-1]
-        try:
-            return algorithm if re.match(pattern, algorithm) else None
-        except re.error as error:
-            raise ListingError(f"-R: '{pattern}' is not a regular expression: {error}") from None
+        return algorithm if re.match(_selection(words), algorithm) else None
+
+    def targets(self, args: Sequence[str]) -> list[str]:
+        """-R is about a target's name less its `.base`."""
+        return [rf"(?=.*\.base$)(?:{re.sub(r'[$]$', '[.]base$', _selection(args))})"]
 
     def invocation(self, request: Request) -> Invocation:
         return replace(super().invocation(request), env={"CUDA_MODULE_LOADING": "EAGER"})
@@ -48,3 +48,12 @@ class Cub(NVBench):
 
     def recognises(self, content: Content) -> bool:
         return False
+
+
+def _selection(words: Sequence[str]) -> str:
+    pattern = ["", *values_of(words, "-R")][-1]
+    try:
+        re.compile(f"(?:{pattern})")
+    except re.error as error:
+        raise ListingError(f"-R: '{pattern}' is not a regular expression: {error}") from None
+    return pattern

@@ -108,6 +108,10 @@ class Harness(Format):
         """For an executable that a glob found; None leaves it out."""
         return file_name
 
+    def targets(self, args: Sequence[str]) -> list[str]:
+        """Regular expressions for the CMake targets that these arguments select, if it knows."""
+        return []
+
     def bench_command(self, bench: Path, env: Mapping[str, str]) -> tuple[str, dict[str, str]]:
         """The program that runs a cargo bench, and the variables that it needs."""
         return str(bench), {}

@@ -21,6 +21,13 @@ _CARRIER = "ABREAST_CARRIED"
 _SECRET = re.compile(
     r"TOKEN(?!S|IZ)|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|(API|ACCESS|PRIVATE)_?KEY|_(PAT|PASS)$", re.I
 )
+_RECORDED = re.compile(
+    r"OMP_(NUM_THREADS|PROC_BIND|PLACES|SCHEDULE|DYNAMIC|WAIT_POLICY|STACKSIZE|THREAD_LIMIT"
+    r"|MAX_ACTIVE_LEVELS|TARGET_OFFLOAD)|GOMP_(CPU_AFFINITY|SPINCOUNT)|KMP_(AFFINITY|BLOCKTIME|HW_SUBSET)"
+    r"|(MKL|OPENBLAS|RAYON|KOKKOS)_NUM_THREADS|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|ZE_AFFINITY_MASK"
+    r"|CUDA_(DEVICE_ORDER|MODULE_LOADING|LAUNCH_BLOCKING|ARCH)|EC_GPU_FRAMEWORK"
+    r"|ONEAPI_DEVICE_SELECTOR|ACPP_VISIBILITY_MASK|HSA_XNACK|LOADEDMODULES"
+)
 _SHORTEST_SECRET = 6
 _URL_CREDENTIALS = re.compile(r'(?<=://)[^/\s"]+@')
 _VOLATILE = re.compile(
@@ -60,6 +67,12 @@ def lasting(variables: Mapping[str, str]) -> dict[str, str]:
     return {
         k: v for k, v in variables.items() if not _VOLATILE.fullmatch(k) and not is_secret(k, v)
     }
+
+
+def worth_recording(variables: Mapping[str, str]) -> dict[str, str]:
+    """By a list of what is allowed: no list of what is secret is complete."""
+    allowed = {k: v for k, v in variables.items() if _RECORDED.fullmatch(k)}
+    return {name: redact(allowed[name], secrets(variables)) for name in sorted(allowed)}
 
 
 def is_secret(name: str, value: str) -> bool:

@@ -4,17 +4,17 @@ import os
 import platform
 import re
 import socket
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-_DEVICE_LISTS = {
-    "cuda": "CUDA_VISIBLE_DEVICES",
-    "rocm": "ROCR_VISIBLE_DEVICES",
-    "intel": "ZE_AFFINITY_MASK",
-}
+from abreast.machines import gpus
+
+_SLURM_FACTS = ("SLURM_CLUSTER_NAME", "SLURM_JOB_PARTITION", "SLURMD_NODENAME", "SLURM_JOB_GPUS")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Machine:
     """Models by UUID."""
     visible_gpus: str | None = None
     slurm_job: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    """For people; nothing is decided by them."""
 
     @property
     def model(self) -> tuple[object, ...]:
@@ -40,9 +42,22 @@ def describe(gpu_api: str | None = None) -> Machine:
         cpu=cpu_model(),
         cores=usable_cores(),
         gpus=_nvidia_gpus() if gpu_api == "cuda" else {},
-        visible_gpus=os.environ.get(_DEVICE_LISTS[gpu_api]) if gpu_api else None,
+        visible_gpus=os.environ.get(gpus.DEVICE_LISTS[gpu_api]) if gpu_api else None,
         slurm_job=os.environ.get("SLURM_JOB_ID"),
     )
+
+
+def details(gpu_api: str | None, env: Mapping[str, str]) -> dict[str, Any]:
+    """`env` is a launch's."""
+    core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    return {
+        "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "memory_bytes": psutil.virtual_memory().total,
+        "governor": _first_line(f"/sys/devices/system/cpu/cpu{core}/cpufreq/scaling_governor"),
+        "load": round(os.getloadavg()[0], 2),
+        "gpus": gpus.describe(gpu_api, env) if gpu_api else [],
+        "slurm": {name: os.environ[name] for name in _SLURM_FACTS if name in os.environ},
+    }
 
 
 def usable_cores() -> int:
@@ -63,13 +78,12 @@ def cpu_model() -> str:
 
 
 def _nvidia_gpus() -> dict[str, str]:
-    import pynvml  # Slow to load, and only GPU jobs need it.
+    from abreast.machines import nvidia  # Slow to load, and only GPU jobs need it.
 
-    with suppress(pynvml.NVMLError):
-        pynvml.nvmlInit()
-        try:
-            devices = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
-            return {pynvml.nvmlDeviceGetUUID(d): pynvml.nvmlDeviceGetName(d) for d in devices}
-        finally:
-            pynvml.nvmlShutdown()
-    return {}
+    return {device.uuid: device.model for device in nvidia.devices()}
+
+
+def _first_line(path: str) -> str | None:
+    with suppress(OSError):
+        return Path(path).read_text().strip()
+    return None

@@ -1,15 +1,23 @@
 """One platform of a config, with a single value for each axis of its matrix."""
 
 import json
+import os
+import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from abreast.config.model import Platform
 from abreast.config.placeholders import BASH, Scope
 from abreast.errors import InputError
 from abreast.machines import environment
+from abreast.machines.container import Container
 
+_NVIDIA_GENERATIONS = (
+    *((100, "BLACKWELL"), (90, "HOPPER"), (89, "ADA"), (80, "AMPERE"), (75, "TURING")),
+    *((70, "VOLTA"), (60, "PASCAL"), (50, "MAXWELL"), (0, "KEPLER")),
+)
 _PRINT_ENVIRONMENT = "import json, os; print(); print(json.dumps(dict(os.environ)))"
 
 
@@ -19,18 +27,40 @@ class ResolvedPlatform:
     key_in_config: str
     matrix: dict[str, str]
     settings: Platform
+    detected: list[str] = field(default_factory=list)
+    """The architectures that `auto` found."""
+    folder: Path = field(default_factory=Path.cwd)
+    """Where the command ran, from which a container's relative paths start."""
 
     @property
     def architectures(self) -> list[str]:
-        return (
-            [arch for arch in self.settings.gpu.arch if arch != "auto"] if self.settings.gpu else []
-        )
+        gpu = self.settings.gpu
+        listed = [word for arch in (gpu.arch if gpu else []) for word in re.split("[;, ]+", arch)]
+        # As people write them: 9.0, sm_90 and 90 are one.
+        spelled = (re.sub(r"^(?:sm_?|compute_)?(\d+)\.?(\d)", r"\1\2", word) for word in listed)
+        return self.detected or [arch for arch in spelled if arch not in ("auto", "")]
 
     @property
     def names(self) -> dict[str, str]:
         """The placeholders that the platform defines."""
         names = {f"matrix.{axis}": value for axis, value in self.matrix.items()}
-        return names | ({"arch": ";".join(self.architectures)} if self.architectures else {})
+        if architectures := self.architectures:
+            names["arch"] = ";".join(architectures)
+        if len(architectures) == 1:
+            names["kokkos_arch"] = _kokkos_name(architectures[0])
+        return names
+
+    def container(self, scope: Scope, *folders: Path) -> Container:
+        command = scope.command(self.settings.container or [])
+        if command.script is not None:
+            raise InputError("a 'container' is a prefix of words. Move shell syntax into 'setup'.")
+        # Each step starts elsewhere.
+        is_file = {w: "/" in w or w.endswith((".sif", ".simg", ".img")) for w in command.words}
+        words = (
+            str(self.folder / w) if is_file[w] and os.path.exists(self.folder / w) else w  # noqa: PTH110 (never raises)
+            for w in command.words
+        )
+        return Container(tuple(words), folders)
 
     def scope(self) -> Scope:
         """The environment after the platform's `setup` and `env`, on the machine that asks."""
@@ -38,6 +68,14 @@ class ResolvedPlatform:
         if self.settings.setup:
             scope = Scope(self.names, _environment_after(scope.script(self.settings.setup), scope))
         return scope.with_variables(self.settings.env)
+
+
+def _kokkos_name(arch: str) -> str:
+    """As in Kokkos_ARCH_HOPPER90."""
+    if not (number := re.match(r"\d+", arch)):
+        return f"AMD_{arch.partition(':')[0].upper()}"
+    generation = next(name for first, name in _NVIDIA_GENERATIONS if int(number[0]) >= first)
+    return generation + number[0]
 
 
 def _environment_after(script: str, scope: Scope) -> dict[str, str]:

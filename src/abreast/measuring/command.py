@@ -1,12 +1,13 @@
 """How one side of a result is started."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from abreast.builds.system import Folders, Program
 from abreast.config.placeholders import Command, Scope
 from abreast.machines import environment, tools
+from abreast.machines.container import Container
 from abreast.measuring.task import Subject
 
 
@@ -16,6 +17,7 @@ class SideCommand:
     args: list[str]
     cwd: Path
     env: Mapping[str, str]
+    container: Container = field(default_factory=Container)
 
     @property
     def words(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from abreast.measuring.series import Series
 from abreast.measuring.stage import LiveStage
 from abreast.measuring.survey import survey
 from abreast.measuring.task import MeasureTask
+from abreast.measuring.watch import GpuWatch
 
 _GPU_LENGTHENING = 8  # An idle GPU takes longer to raise its clock than a cache takes to fill.
 
@@ -26,15 +28,17 @@ def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambd
             return
         journal = Journal(task.series)
         job = _new_job(task, journal)
-        journal.append(job)
         findings = survey(task, job.machine, Path(scratch, "output"))
+        gpu = task.subject.platform.settings.gpu
+        details = hardware.details(gpu.api if gpu else None, findings.environment)
+        journal.append(replace(job, machine=replace(job.machine, details=details)))
         journal.append(findings.record)
         series = Series(task)
         for launches in findings.launches.values():
             series.record(Round(launches, warm_up=True))
         if not series.ledger.is_blocked:
-            builds = {side: build.root for side, build in task.builds.items()}
-            Loop(series, LiveStage(findings.launchers, builds), on_progress).run()
+            stage = LiveStage(findings.launchers, GpuWatch.of(gpu, findings.environment))
+            Loop(series, stage, on_progress).run()
 
 
 def _new_job(task: MeasureTask, journal: Journal) -> Job:

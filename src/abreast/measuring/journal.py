@@ -45,6 +45,12 @@ class SideSurvey:
     """Of the quickest listing, which starts the program and measures nothing."""
     programs: dict[str, "SideSurvey"] = field(default_factory=dict)
     """By name, where the benchmark has several."""
+    binaries: str | None = None
+    """A digest of the executable and of the build's libraries that it loads."""
+    is_spared: bool = False
+    """It is not launched, since the other side's is the same and nothing else counts."""
+    toolchain: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
 
     @property
     def parts(self) -> dict[str, "SideSurvey"]:
@@ -62,6 +68,16 @@ class Survey:
     """Which cases each side has."""
 
     sides: dict[str, SideSurvey]
+
+    @property
+    def identical(self) -> dict[str, bool]:
+        """The programs whose binaries are the same on both sides, and whether each was spared."""
+        first, second = (found.parts for found in self.sides.values())
+        return {
+            name: part.is_spared
+            for name, part in first.items()
+            if part.binaries and name in second and part.binaries == second[name].binaries
+        }
 
     @property
     def startup_seconds(self) -> float:
@@ -86,6 +102,8 @@ class Launch:
     threaded: bool = False
     peak_memory: int | None = None
     program: str = ""
+    gpu_events: list[str] = field(default_factory=list)
+    """Throttling and foreign processes, as seen while it ran."""
 
     @staticmethod
     def stored(output: Output) -> dict[str, str]:
@@ -105,6 +123,8 @@ class Round:
     case_seconds: float = 0
     repetitions: int = 1
     shuffled: bool = False
+    disturbances: list[str] = field(default_factory=list)
+    """If there are any, the round is set aside."""
 
     @property
     def pace(self) -> Pace:

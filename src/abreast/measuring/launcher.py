@@ -42,6 +42,8 @@ class Launcher:
     startup_seconds: float = float("inf")
     listed: dict[str, Listed] = field(default_factory=dict)
     """By the program's own name for each case."""
+    binaries: list[Path] = field(default_factory=list)
+    """Those of its build that it loads."""
 
     def list_cases(self) -> list[str]:
         self._clear_output()
@@ -154,10 +156,14 @@ class Launcher:
             for path in paths:
                 path.unlink(missing_ok=True)  # Truncating a file makes ext4 flush it.
             streams = [files.enter_context(path.open("w+b")) for path in paths]
+            command = self.command
+            argv, env = command.container.around(
+                self._argv(extra), command.cwd, {**command.env, **extra.env}
+            )
             ended = processes.run(
-                [*wrapper, *self._argv(extra)],
-                cwd=self.command.cwd,
-                env={**self.command.env, **extra.env},
+                [*wrapper, *argv],
+                cwd=command.cwd,
+                env=env,
                 log=streams[0],
                 stdout=streams[-1],
                 timeout=self.timeout,

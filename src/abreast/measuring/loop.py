@@ -12,6 +12,7 @@ from abreast.measuring.pacing import Pacer
 from abreast.measuring.progress import Progress, forecast
 from abreast.measuring.series import Series
 from abreast.measuring.stage import Stage
+from abreast.measuring.watch import Norms
 from abreast.verdicts.table import SIDES, Pace
 
 MOST_TIMEOUTS = 3
@@ -32,6 +33,7 @@ class Loop:
         self._on_progress = on_progress
         self._next_report = 0.0
         self._timeouts = 0
+        self._norms = Norms()
         self._random = chance or random.SystemRandom()
         long_seconds = series.jobs[-1].case_seconds if stage.takes_length else 0
         self._batcher = Batcher(series, Pacer(series.costs, long_seconds))
@@ -67,6 +69,13 @@ class Loop:
         # A warm-up gets all cores, and so shows which cases want them.
         one_core = not warm_up and self._series.threaded.isdisjoint(cases)
         launches = self._stage.play(orders, one_core=one_core)
+        while (causes := self._norms.disturbances(cases, launches)) and not warm_up:
+            self._series.record(Round(launches, False, *pace, causes))
+            if self._series.spent >= self._series.task.budget or any(
+                one.failure for one in launches
+            ):
+                return False
+            launches = self._stage.play(orders, one_core=one_core)
         failed = [launch for launch in launches if launch.failure]
         self._timeouts += any(launch.timed_out for launch in failed)
         if failed and self._can_select and len(cases) > 1:

@@ -6,33 +6,14 @@ sides' files are dropped from the cache and read back in the pair's random order
 """
 
 import os
-import re
-import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from abreast.machines import tools
-from abreast.measuring.command import SideCommand
-
 # Large files are placed anew only as often as this allows.
 _SECONDS_PER_PAIR = 0.002
 _SHARE_OF_MEASURING = 0.02
-
-
-def own_binaries(command: SideCommand, build: Path) -> list[Path]:
-    """The build's executables that a command names, and the build's libraries that they load."""
-    named = tools.named_programs(command.words, command.env, str(command.cwd))
-    programs = [path for path in named if path.is_relative_to(build) and _is_elf(path)]
-    listing = ""
-    if programs and (ldd := tools.find("ldd", command.env)):
-        argv = [ldd, *map(str, programs)]
-        listing = os.fsdecode(subprocess.run(argv, env=command.env, capture_output=True).stdout)
-    libraries = (Path(found).resolve() for found in re.findall(r"=> (/.*) \(0x", listing))
-    return list(
-        dict.fromkeys([*programs, *(lib for lib in libraries if lib.is_relative_to(build))])
-    )
 
 
 class Placement:
@@ -63,9 +44,3 @@ class Placement:
 
     def _paths(self, order: Sequence[str]) -> list[Path]:
         return [path for side in order for path in self._binaries.get(side, [])]
-
-
-def _is_elf(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(4) == b"\x7fELF"
-    return False

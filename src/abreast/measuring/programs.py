@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from abreast.builds import ctest, system_for
+from abreast.builds.cargo import gpu_variables
 from abreast.builds.system import Program
-from abreast.builds.task import BuildTask, build_context
+from abreast.builds.task import BuildTask
 from abreast.config.model import CTest
 from abreast.config.placeholders import Command, Scope
 from abreast.errors import did_you_mean
@@ -56,13 +57,17 @@ class Finder:
         return {name: replace(command, command=Command(w), args=[]) for name, w in suite.items()}
 
     def _resolve(self, program: Program | None = None) -> SideCommand:
-        return resolve(self.subject, self.build.folders, self.scope, self.output, program)
+        scope, recipe = self.scope, self.build.recipe
+        if recipe and recipe.cargo:
+            scope = scope.with_variables(gpu_variables(self.subject.platform))
+        command = resolve(self.subject, self.build.folders, scope, self.output, program)
+        return replace(command, container=self.build.container(scope, self.output.parent))
 
     def _bench(self) -> Program:
         if self.build.recipe is None:
             raise AbsentError("the package does not exist")
         recipe, settings = self.build.recipe, self.subject.settings
-        context = build_context(self.build.folders, recipe, self.subject.platform, self.scope)
+        context = self.build.context(self.scope)
         benches = system_for(recipe).programs(context)
         name = self.scope.text(settings.bench) if settings.bench else self.subject.benchmark
         if name not in benches and not settings.bench and len(benches) == 1:
@@ -76,7 +81,9 @@ class Finder:
 
     def _tests(self, settings: CTest) -> dict[str, SideCommand]:
         folder = self.build.folders.build / self.scope.text(settings.folder)
-        found = ctest.tests(folder, settings, self.scope.environment)
+        found = ctest.tests(
+            folder, settings, self.scope.environment, self.build.container(self.scope)
+        )
         if not found:
             raise AbsentError("CTest has no such test that was built. Check 'ctest' and the build")
         return {name: self._resolve(test) for name, test in found.items()}

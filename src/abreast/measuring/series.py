@@ -1,6 +1,6 @@
 """What a journal amounts to for one task: rows, verdicts so far, and what is left to measure."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -53,6 +53,8 @@ class Series:
         self.seconds = 0.0
         self.spent = 0.0
         """The seconds that count against the budget: good launches made for this selection."""
+        self.set_aside: Counter[str] = Counter()
+        """The disturbed pairs, by cause."""
         self.threaded: set[str] = set()
         """The cases of launches that used more than one thread or process."""
         self.open_tracks: dict[str, Track] = {}
@@ -151,6 +153,11 @@ class Series:
             self._apply_round(record)
 
     def _apply_round(self, record: Round) -> None:
+        if record.disturbances:
+            self.set_aside[" and ".join(record.disturbances)] += 1
+            for launch in record.launches:
+                self._count(launch, is_wanted=True)
+            return
         self._pair += not (record.warm_up or record.shuffled)
         touched = dict.fromkeys(
             case for launch in record.launches for case in self._apply_launch(record, launch)
@@ -170,11 +177,7 @@ class Series:
         own = (c for c in self.own_names[launch.side] if self.program_of[c] == launch.program)
         launched = own if launch.cases is None else (self._renamed(launch, c) for c in launch.cases)
         wanted = [case for case in launched if case in self.selected]
-        if self._is_own_selection or wanted:
-            self.launches += 1
-            self.seconds += launch.seconds
-        if self._is_own_selection and not launch.failure:
-            self.spent += launch.seconds
+        self._count(launch, is_wanted=bool(wanted))
         if launch.threaded:
             self.threaded.update(wanted)
         pace = record.pace if self.task.harness.case_seconds else Pace(shuffled=record.shuffled)
@@ -192,6 +195,13 @@ class Series:
             pair = pairs.get(reading.case)
             self._emit(Row(self._job, self._launch, pair, launch.side, reading, pace))
         return [reading.case for reading in headlines]
+
+    def _count(self, launch: Launch, *, is_wanted: bool) -> None:
+        if self._is_own_selection or is_wanted:
+            self.launches += 1
+            self.seconds += launch.seconds
+        if self._is_own_selection and not launch.failure:
+            self.spent += launch.seconds
 
     def _renamed(self, launch: Launch, case: str) -> str:
         """An earlier release left dates and variants in the names that it stored."""

@@ -2,14 +2,16 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Protocol
 
 from abreast.machines import seating
 from abreast.machines.seating import Seat
 from abreast.measuring.journal import Launch
 from abreast.measuring.launcher import Launcher, Order
-from abreast.measuring.placement import Placement, own_binaries
+from abreast.measuring.placement import Placement
+from abreast.measuring.watch import GpuWatch
+from abreast.verdicts.table import SIDES
 
 _PAGE_BYTES = 4096
 _MOST_PAGES = 2**14
@@ -32,11 +34,11 @@ class Stage(Protocol):
 
 class LiveStage:
     def __init__(
-        self, launchers: Mapping[str, Mapping[str, Launcher]], builds: Mapping[str, Path]
+        self, launchers: Mapping[str, Mapping[str, Launcher]], watch: GpuWatch | None = None
     ) -> None:
         """`launchers` is by program, then by side."""
-        self._launchers, self._builds = launchers, builds
-        self.sides = [side for side in builds if any(side in own for own in launchers.values())]
+        self._launchers, self._watch = launchers, watch or GpuWatch()
+        self.sides = [side for side in SIDES if any(side in own for own in launchers.values())]
         self.takes_length = all(
             one.harness.takes_length(one.command.words)
             for own in launchers.values()
@@ -51,9 +53,7 @@ class LiveStage:
         if not (orders := [order for order in orders if order.side in launchers]):
             return []
         if (program := orders[0].program) not in self._placements:
-            binaries = {
-                s: own_binaries(one.command, self._builds[s]) for s, one in launchers.items()
-            }
+            binaries = {side: one.binaries for side, one in launchers.items()}
             self._placements[program] = Placement(binaries)
         # The side that is launched first is placed first, so one coin decides both.
         self._placements[program].renew(
@@ -70,4 +70,7 @@ class LiveStage:
         # Arguments and variables lie at the top of the stack, so their size decides its address.
         longest = max(launchers[o.side].stack_bytes(o) for o in orders)
         stack_bytes = longest + self._random.randrange(_PAGE_BYTES)
-        return [launchers[o.side].launch(o, seat, stack_bytes) for o in orders]
+        return [
+            self._watch.during(partial(launchers[o.side].launch, o, seat, stack_bytes))
+            for o in orders
+        ]

@@ -1,22 +1,28 @@
 """Finds out, at the start of a job, whether each side can run and which cases it has."""
 
+import os
+import tempfile
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from abreast.builds import stages
+from abreast.builds import stages, toolchain
 from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import file_digest
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.harness import ListingError
+from abreast.machines import environment, gpus
 from abreast.machines.hardware import Machine
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch, SideSurvey, Survey
 from abreast.measuring.launcher import Launcher, Order
+from abreast.measuring.libraries import digest_of, own_binaries, with_own_libraries
 from abreast.measuring.programs import AbsentError, Finder
 from abreast.measuring.task import MeasureTask
-from abreast.verdicts.table import PEAK_MEMORY, SIDES
+from abreast.verdicts.table import BASELINE, CANDIDATE, PEAK_MEMORY, SIDES
 
 
 @dataclass
@@ -28,14 +34,19 @@ class Findings:
     """By program. Where the harness cannot list its cases, one whole launch a side tells them."""
 
     @property
+    def environment(self) -> Mapping[str, str]:
+        """Of a launch."""
+        commands = (one.command for own in self.launchers.values() for one in own.values())
+        return next((command.env for command in commands), os.environ)
+
+    @property
     def record(self) -> Survey:
         return Survey({side: self.sides.get(side, SideSurvey()) for side in SIDES})
 
 
 def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
-    findings = Findings(_obstacles(task, machine))
-    if findings.sides:
-        return findings
+    if obstacles := _build_obstacles(task):
+        return Findings(obstacles)
     try:
         commands, absent = _commands(task, output)
     except (InputError, ListingError) as error:
@@ -44,34 +55,111 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     # A benchmark that only one side has is added or removed, not broken.
     if len(absent) == len(SIDES):
         return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
+    findings = Findings(launchers=_launchers(task, commands, output))
+    digests = _digests(findings.launchers)
+    spared = _spared(task, digests)
+    if spared != findings.launchers.keys() and (
+        reason := _gpu_obstacle(task, machine, findings.environment)
+    ):
+        return Findings(dict.fromkeys(SIDES, SideSurvey(failure=reason)))
     for side, programs in commands.items():
         found = {}
         for name, command in programs.items():
-            weighs_memory = PEAK_MEMORY in task.rules
-            launcher = Launcher(command, task.harness, output, task.timeout, weighs_memory)
-            findings.launchers.setdefault(name, {})[side] = launcher
-            file = command.own_file
-            sha256 = file_digest(file) if file and file.is_file() else None
-            cases = _cases(Order(side, program=name), launcher, findings)
-            found[name] = replace(cases, program_sha256=sha256)
-        findings.sides[side] = found.get("") or SideSurvey(programs=found)
+            order, launcher, file = (
+                Order(side, program=name),
+                findings.launchers[name][side],
+                command.own_file,
+            )
+            found[name] = replace(
+                SideSurvey(is_spared=True) if name in spared else _cases(order, launcher, findings),
+                program_sha256=file_digest(file) if file and file.is_file() else None,
+                binaries=digests[name][side],
+            )
+        findings.sides[side] = replace(
+            found.get("") or SideSurvey(programs=found),
+            toolchain=toolchain.read(task.builds[side].root),
+            variables=environment.worth_recording(next(iter(programs.values())).env),
+        )
     for launchers in findings.launchers.values():
         _share_estimates(list(launchers.values()))
     _refuse_empty_filter(task, findings)
     return findings
 
 
-def _obstacles(task: MeasureTask, machine: Machine) -> dict[str, SideSurvey]:
+def launches_nothing(task: MeasureTask) -> bool:
+    """A build failed, or all of the benchmark is the same on both sides. Any machine can tell."""
+    if any(map(stages.failure, task.builds.values())):
+        return any(map(stages.has_failed, task.builds.values()))
+    if not task.subject.settings.self_contained:
+        return False
+    with suppress(InputError, ListingError), tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "output")
+        launchers = _launchers(task, _commands(task, output)[0], output)
+        return _spared(task, _digests(launchers)) == launchers.keys()
+    return False
+
+
+def _build_obstacles(task: MeasureTask) -> dict[str, SideSurvey]:
     failures = {side: stages.failure(build) for side, build in task.builds.items()}
     if any(failures.values()):
         return {side: SideSurvey(failure=f.reason, log=f.log) for side, f in failures.items() if f}
-    gpu = task.subject.platform.settings.gpu
-    if gpu and machine.slurm_job and machine.visible_gpus is not None:
+    toolchains = (toolchain.read(build.root) for build in task.builds.values())
+    if len(task.subject.platform_names) == 1 and (reason := toolchain.mismatch(*toolchains)):
+        return dict.fromkeys(SIDES, SideSurvey(failure=reason))
+    return {}
+
+
+def _gpu_obstacle(task: MeasureTask, machine: Machine, env: Mapping[str, str]) -> str | None:
+    if not (gpu := task.subject.platform.settings.gpu):
+        return None
+    if machine.slurm_job and machine.visible_gpus is not None:
         granted = len([device for device in machine.visible_gpus.split(",") if device])
         if granted < gpu.count:
-            reason = f"the job sees {granted} of the {gpu.count} GPUs it needs. Check its resources"
-            return dict.fromkeys(SIDES, SideSurvey(failure=reason))
-    return {}
+            return f"the job sees {granted} of the {gpu.count} GPUs it needs. Check its resources"
+    # A driver would quietly compile the code anew for another architecture.
+    for built in filter(None, (part.platform.detected for part in task.subject.parts)):
+        if others := sorted({*gpus.architectures(gpu.api, env)} - {*built}):
+            return (
+                f"it was built for {', '.join(built)}, but this machine's GPU is {others[0]}. "
+                "Set 'slurm.gpu_model' or 'gpu.arch', or ask anew with --rebuild"
+            )
+    return None
+
+
+def _launchers(
+    task: MeasureTask, commands: dict[str, dict[str, SideCommand]], output: Path
+) -> dict[str, dict[str, Launcher]]:
+    launchers: dict[str, dict[str, Launcher]] = {}
+    for side, programs in commands.items():
+        folders = task.builds[side].folders
+        for name, command in zip(
+            programs, with_own_libraries(programs.values(), folders), strict=True
+        ):
+            launchers.setdefault(name, {})[side] = Launcher(
+                command,
+                task.harness,
+                output,
+                task.timeout,
+                PEAK_MEMORY in task.rules,
+                binaries=own_binaries(command, folders),
+            )
+    return launchers
+
+
+def _digests(launchers: dict[str, dict[str, Launcher]]) -> dict[str, dict[str, str | None]]:
+    return {
+        name: {side: digest_of(one.binaries) for side, one in own.items()}
+        for name, own in launchers.items()
+    }
+
+
+def _spared(task: MeasureTask, digests: dict[str, dict[str, str | None]]) -> set[str]:
+    """Variants and platforms differ in how they launch, so those are always measured."""
+    if not task.subject.settings.self_contained or task.subject.sides:
+        return set()
+    return {
+        name for name, own in digests.items() if own.get(BASELINE) == own.get(CANDIDATE) is not None
+    }
 
 
 def _commands(

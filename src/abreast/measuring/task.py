@@ -80,6 +80,11 @@ class MeasureTask:
         return {s: {a.lstrip("-") for a in args[s] - shared if "=" in a} for s in SIDES}
 
     @property
+    def build_roots(self) -> set[Path]:
+        """With those that they need."""
+        return {root for one in self.builds.values() for root in (one.root, *one.needs.values())}
+
+    @property
     def selection(self) -> list[str | None]:
         return [self.subject.settings.filter, self.filter]
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 from posixpath import basename
 
 from abreast.builds import crates
+from abreast.builds.cargo import gpu_variables
 from abreast.builds.crates import Package, Workspace
-from abreast.builds.identity import ANY_BUILD
+from abreast.builds.system import ANY_BUILD
 from abreast.config.loading import LoadedConfig
 from abreast.config.model import Benchmark, Build, Cargo, Config
 from abreast.config.placeholders import Scope
@@ -51,7 +52,10 @@ def with_features(config: Config, build: Build, platform: ResolvedPlatform, side
         "x86_features": [name for name in dict.fromkeys(x86_features) if name not in off],
         "default_features": uses_defaults,
     }
-    return build.model_copy(update={"cargo": cargo.model_copy(update=chosen)})
+    env = {
+        name: v for name, v in gpu_variables(platform).items() if name not in build.env
+    } | build.env
+    return build.model_copy(update={"cargo": cargo.model_copy(update=chosen), "env": env})
 
 
 def has_package(build: Build, platform: ResolvedPlatform, side: Side) -> bool:
@@ -67,7 +71,7 @@ def with_benches(loaded: LoadedConfig, sides: dict[str, Side]) -> LoadedConfig:
     found: dict[tuple[str, str], dict[str, None]] = {}
     for platform in matrix.platforms(loaded):
         for side in sides.values():
-            for name, build in config.builds.items():
+            for name, build in ((n, one) for n, one in config.builds.items() if not one.source):
                 with loaded.document.blaming("builds", name):
                     for own_name, own in _builds(name, build, platform, side):
                         builds.setdefault(own_name, own)

@@ -24,6 +24,9 @@ def all_subjects(loaded: LoadedConfig) -> list[Subject]:
     for name, benchmark in loaded.config.benchmarks.items():
         path = ("benchmarks", name)
         chosen = _choose_platforms(loaded, (*path, "platforms"), every, benchmark.platforms)
+        if benchmark.exclude:
+            excluded = _choose_platforms(loaded, (*path, "exclude"), every, benchmark.exclude)
+            chosen = [platform for platform in chosen if platform not in excluded]
         _refuse_too_many(loaded, path, len(subjects) + len(chosen) * _crossed(benchmark.variants))
         for platform in chosen:
             variants = list(_variants(platform, name, benchmark))
@@ -62,6 +65,8 @@ def platforms(loaded: LoadedConfig) -> Iterator[ResolvedPlatform]:
         _refuse_too_many(loaded, ("platforms", key), count)
         for values in itertools.product(*settings.matrix.values()):
             matrix = dict(zip(settings.matrix, values, strict=True))
+            if any(entry.items() <= matrix.items() for entry in settings.exclude if entry):
+                continue
             scope = Scope({f"matrix.{axis}": value for axis, value in matrix.items()}, {})
             filled = {}
             for name, section in {"gpu": settings.gpu, "slurm": settings.slurm}.items():
@@ -71,7 +76,7 @@ def platforms(loaded: LoadedConfig) -> Iterator[ResolvedPlatform]:
                     )
                 except InputError as error:
                     raise loaded.document.error(("platforms", key, name), str(error)) from None
-            resolved = settings.model_copy(update={**filled, "matrix": {}})
+            resolved = settings.model_copy(update={**filled, "matrix": {}, "exclude": []})
             yield ResolvedPlatform("-".join([key, *values]), key, matrix, resolved)
 
 

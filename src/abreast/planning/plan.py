@@ -1,5 +1,6 @@
 """The frozen plan of one comparison. Jobs read nothing else: no branch, and no config file."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,23 @@ from abreast.results.layout import View
 from abreast.store import Store
 
 PLAN_VARIABLE = "ABREAST_PLAN"
+
+
+@dataclass(frozen=True)
+class Mode:
+    """How the workflow was started."""
+
+    on_cluster: bool = False
+    fresh: bool = False
+    rebuild: bool = False
+    is_dry_run: bool = False
+    account: str | None = None
+    """Slurm's, from the profile."""
+
+
+def job_name(label: str, key: str) -> str:
+    """Readable, unique, and safe in a path and on Slurm's command line."""
+    return "-".join([*re.findall(r"[A-Za-z0-9]+", label[:80]), key[:10]])
 
 
 @dataclass(frozen=True)

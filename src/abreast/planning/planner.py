@@ -9,10 +9,12 @@ from abreast.errors import InputError
 from abreast.exports import files
 from abreast.machines import environment
 from abreast.planning import contrasts, matrix
+from abreast.planning.architectures import with_architectures
+from abreast.planning.builds import BuildMaker
 from abreast.planning.cargo import with_benches
-from abreast.planning.plan import Plan
+from abreast.planning.plan import Mode, Plan
 from abreast.planning.sides import resolve_sides
-from abreast.planning.tasks import Mode, TaskMaker
+from abreast.planning.tasks import TaskMaker
 from abreast.results.comparison import Heading
 from abreast.results.layout import comparison_id, result_path
 from abreast.sources.sides import Side
@@ -24,20 +26,27 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     config = loaded.config
     environment.carry_to_jobs(config.env)
     _check_output_files(loaded)
-    with loaded.document.blaming("store"):
-        store = Store.open(config.store and Scope({}, os.environ).text(config.store))
+    store = open_store(loaded)
     sides = resolve_sides(loaded, store)
     loaded = with_benches(loaded, sides)
     everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
     subjects = matrix.selected(loaded, everything)
     for subject in subjects if mode.on_cluster else []:
         contrasts.check_one_job_suits(loaded, subject)
-    maker = TaskMaker(loaded, store, sides, mode, len(everything))
+    subjects = with_architectures(loaded, subjects, store, mode)
+    builder = BuildMaker(loaded, store, sides, mode)
+    maker = TaskMaker(loaded, builder, len(everything))
     results = {
         result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
         for s in subjects
     }
-    return Plan(_heading(loaded, sides), store, mode.on_cluster, maker.builds, results)
+    return Plan(_heading(loaded, sides), store, mode.on_cluster, builder.builds, results)
+
+
+def open_store(loaded: LoadedConfig) -> Store:
+    with loaded.document.blaming("store"):
+        configured = loaded.config.store
+        return Store.open(configured and Scope({}, os.environ).text(configured))
 
 
 def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
@@ -45,7 +54,7 @@ def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
     tasks = [plan.results[result] for result in results]
     entries = {task.series for task in tasks} if mode.fresh else set()
     if mode.rebuild:
-        entries.update(build.root for task in tasks for build in task.builds.values())
+        entries.update(root for task in tasks for root in task.build_roots)
     for entry in entries:
         plan.store.make_latest(entry)
 

@@ -17,12 +17,8 @@ from abreast.verdicts.table import BASELINE, CANDIDATE
 def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
     config, blaming = loaded.config, loaded.document.blaming
     with blaming("source"):
-        repository = open_source(Scope({}, environment.inherited()).text(config.source), store)
-        if repository.is_mirror:
-            revisions.refresh(repository, [config.baseline.revision, config.candidate.revision])
-    resolver = SideResolver(
-        repository, store, _own_files(loaded, store, repository.files), config.submodules
-    )
+        wanted = [config.baseline.revision, config.candidate.revision]
+        resolver = _resolver(loaded, store, config.source, wanted)
 
     with blaming(CANDIDATE if config.candidate.revision or not config.is_contrast else BASELINE):
         # Variants and platforms are compared at one revision, whichever side names it.
@@ -41,6 +37,26 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> dict[str, Side]:
         if config.baseline.patch:
             baseline = resolver.with_patch(baseline, config.baseline.patch)
     return {BASELINE: baseline, CANDIDATE: candidate}
+
+
+def pinned_side(loaded: LoadedConfig, build: str, store: Store) -> Side:
+    """The source of a build that has its own, which both sides share."""
+    settings = loaded.config.builds[build]
+    with loaded.document.blaming("builds", build):
+        resolver = _resolver(loaded, store, settings.source or ".", [settings.revision])
+        return (
+            resolver.named(settings.revision) if settings.revision else resolver.default_candidate()
+        )
+
+
+def _resolver(
+    loaded: LoadedConfig, store: Store, source: str, wanted: list[str | None]
+) -> SideResolver:
+    repository = open_source(Scope({}, environment.inherited()).text(source), store)
+    if repository.is_mirror:
+        revisions.refresh(repository, wanted)
+    own_files = _own_files(loaded, store, repository.files)
+    return SideResolver(repository, store, own_files, loaded.config.submodules)
 
 
 def _own_files(loaded: LoadedConfig, store: Store, tree: Path | None) -> OwnFiles:

@@ -9,8 +9,7 @@ from pydantic import ValidationError
 from abreast.builds import stages
 from abreast.files import digest
 from abreast.measuring.series import Series
-from abreast.planning.plan import Plan, Work
-from abreast.planning.tasks import job_name
+from abreast.planning.plan import Plan, Work, job_name
 from abreast.results.comparing import files_left, is_gathered
 from abreast.results.layout import COMPARISON, SERIES
 from abreast.results.parsing import Parsed, fingerprint
@@ -41,7 +40,7 @@ def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Stalen
             stale.work.packs[pack] = [result]
             stale.outputs.append(view.receipt("run", pack))
         if needs_run or wants_builds:
-            needed_builds.update(build.root for build in task.builds.values())
+            needed_builds.update(task.build_roots)
     for name, build in plan.builds.items():
         if build.root in needed_builds and (remaining := stages.remaining(build)):
             stale.work.stages[name] = remaining

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from abreast.reports import formatting
-from abreast.reports.formatting import count, printable
+from abreast.reports import conditions, formatting
+from abreast.reports.formatting import count, few, printable
 from abreast.results.comparison import VERDICTS, CaseResult, Comparison, Place, ResultSummary
 from abreast.sources.sides import Revision
 from abreast.verdicts.table import EVERY_CASE, HEADLINES
 
 _LOG_LINES = 25
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,21 @@ class Summary:
                 reasons = filter(None, [_what_would_decide(result, cases) if is_open else "", note])
                 text = f"{verdict.capitalize()}: {'; '.join(reasons)}"
                 notes.append(Note(_about(result, cases), printable(text.rstrip(".") + "."), lines))
+            for remark in conditions.remarks(result):
+                notes.append(Note(_about(result, []), printable(remark), []))
         return notes
+
+    @property
+    def machines(self) -> list[tuple[str, dict[str, str]]]:
+        """Each set of conditions once, with the results that it is about."""
+        alike = defaultdict(list)
+        for result in self.comparison.results:
+            if facts := conditions.facts(result):
+                alike[tuple(facts.items())].append("/".join(result.names))
+        return [
+            (printable(few(names)), {printable(name): printable(value) for name, value in facts})
+            for facts, names in alike.items()
+        ]
 
     def _place(self, place: Place) -> str:
         return printable(
@@ -152,9 +165,7 @@ def _revision(revision: Revision) -> str:
 
 def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
     names = [_label(case) for case in cases if case.case != EVERY_CASE]
-    listed = ", ".join(names[:_MOST_NAMED])
-    listed += f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return printable(": ".join(filter(None, ["/".join(filter(None, result.names)), listed])))
+    return printable(": ".join(filter(None, ["/".join(filter(None, result.names)), few(names)])))
 
 
 def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:

@@ -13,7 +13,12 @@ from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
 from abreast.results.layout import COMPARISON, LAUNCHES, SERIES, View
 from abreast.results.parsing import Parsed
+from abreast.verdicts.judgement import Judgement
 from abreast.verdicts.ledger import Ledger
+from abreast.verdicts.names import in_program
+from abreast.verdicts.table import EVERY_CASE, TIME
+
+_SPARED = "not measured, since its executable and libraries are byte-identical on both sides"
 
 
 def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
@@ -25,6 +30,11 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
     place = summary.model_dump(include={"platform", "benchmark", "variant"})
     axes = task.subject.platform.matrix | task.subject.axes
     judgements = ledger.judgements(is_whole=task.filter is None)
+    judgements += [
+        Judgement(in_program(name, EVERY_CASE), TIME, "s", "lower", "unchanged", note=_SPARED)
+        for name, is_spared in summary.identical.items()
+        if is_spared
+    ]
     cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
     if left := files_left(task, heading, result):

@@ -80,6 +80,13 @@ class ResultSummary(Place):
     program_sha256: dict[str, str | None] = {}
     own_names: dict[str, dict[str, str]] = {}
     """By side and case, where the side itself names it otherwise."""
+    toolchains: dict[str, dict[str, str]] = {}
+    variables: dict[str, dict[str, str]] = {}
+    """These two are by side."""
+    identical: dict[str, bool] = {}
+    """The programs that are the same on both sides, and whether each was spared its launches."""
+    set_aside: dict[str, int] = {}
+    """The disturbed pairs, by cause."""
     failures: list[Failure] = []
     series: Path | None = None
 

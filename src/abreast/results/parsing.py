@@ -64,6 +64,10 @@ def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
             side: {case: name for case, name in own.items() if name != case}
             for side, own in series.own_names.items()
         },
+        toolchains={side: found.toolchain for side, found in sides.items()},
+        variables={side: found.variables for side, found in sides.items()},
+        identical=series.survey.identical if series.survey and not subject.sides else {},
+        set_aside=series.set_aside,
         failures=series.failures,
         series=task.series,
     )

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from abreast.builds import stages
+from abreast.builds.cleaning import using
 from abreast.builds.stages import Stage
 from abreast.files import locked, write_text
 from abreast.machines import processes
@@ -27,14 +28,17 @@ def start_job() -> Plan:
 
 def run_stage(plan: Plan, name: str, stage: Stage, threads: int = 1) -> None:
     task = plan.builds[name]
-    with _job(plan, stage, name) as say, _turn(plan, say, measures=False):
+    needs = using(plan.store, task.needs.values())
+    with _job(plan, stage, name) as say, needs, _turn(plan, say, measures=False):
         say(f"{_DOING[stage]} {task.label}")
         waiting = partial(say, f"Waiting for another comparison to build {task.label}")
         stages.advance(task, stage, jobs=threads, on_wait=waiting)
 
 
 def run_pack(plan: Plan, name: str) -> None:
-    with _job(plan, "run", name) as say, _turn(plan, say, measures=True):
+    roots = (root for result in plan.work.packs[name] for root in plan.results[result].build_roots)
+    # The job may outlive the process that planned it.
+    with _job(plan, "run", name) as say, using(plan.store, roots), _turn(plan, say, measures=True):
         for result in plan.work.packs[name]:
             task = plan.results[result]
             say(f"Measuring {task.subject.name}: warming up")

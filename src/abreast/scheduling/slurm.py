@@ -9,12 +9,12 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from abreast.builds import stages
 from abreast.builds.task import BuildTask
 from abreast.errors import InputError, did_you_mean
 from abreast.machines import tools
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.loop import MOST_TIMEOUTS
+from abreast.measuring.survey import launches_nothing
 from abreast.measuring.task import MeasureTask
 
 Resources = dict[str, str | int | None]
@@ -47,8 +47,8 @@ def build_resources(task: BuildTask, cpu_partition: str | None) -> Resources:
 def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Resources:
     platform = pack[0].subject.platform
     slurm, gpu = platform.settings.slurm, platform.settings.gpu
-    if all(any(map(stages.has_failed, task.builds.values())) for task in pack):
-        # The job will only record that failure, which is not worth queueing for a GPU.
+    if gpu and all(map(launches_nothing, pack)):
+        # The job will only record why, which is not worth queueing for a GPU.
         return {
             "slurm_partition": _build_partition(platform, cpu_partition),
             "runtime": _SPARE_SECONDS // 60,
@@ -84,6 +84,13 @@ def check(platform: ResolvedPlatform, cpu_partition: str | None) -> None:
             f"the nodes of {nodes[0].partition} have at most {most} CPUs. Lower 'slurm.cpus'.",
             str(slurm.cpus),
         )
+
+
+def gpu_offer(platform: ResolvedPlatform) -> tuple[str | None, list[str]]:
+    """The partition that measures, and the GPU models that it names."""
+    partition = _run_partition(platform, None)
+    offers = " ".join(node.resources for node in _nodes(partition))
+    return partition, sorted(set(re.findall(r"\bgpu:([^:,( ]+):", offers)))
 
 
 def _build_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:

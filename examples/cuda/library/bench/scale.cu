@@ -1,0 +1,3 @@
+#include "timing.cuh"
+
+int main() { time_kernel("scale", scale); }

@@ -1,0 +1,1 @@
+const char* backend() { return BACKEND; }

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.15)
+project(compiler CXX)
+
+set(CLANG_EXECUTABLE_PATH "" CACHE FILEPATH "The clang that it drives")
+set(CUDA_TOOLKIT_ROOT_DIR "" CACHE PATH "")
+foreach(backend CUDA ROCM OPENCL)
+  option(WITH_${backend}_BACKEND "" OFF)
+  if(WITH_${backend}_BACKEND)
+    list(APPEND BACKENDS ${backend})
+  endif()
+endforeach()
+
+add_library(runtime SHARED runtime.cpp)
+configure_file(minicc.in minicc @ONLY)
+install(TARGETS runtime DESTINATION lib)
+install(FILES runtime.h DESTINATION include)
+install(PROGRAMS ${CMAKE_BINARY_DIR}/minicc DESTINATION bin)

@@ -1,0 +1,3 @@
+#include "runtime.h"
+
+void submit(const std::function<void()>& kernel) { kernel(); }

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <functional>
+
+void submit(const std::function<void()>& kernel);

@@ -1,0 +1,78 @@
+"""Watches a GPU for what would make one launch unlike its neighbour."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from abreast.config.model import Gpu
+from abreast.measuring.journal import Launch
+
+if TYPE_CHECKING:
+    from abreast.machines.nvidia import Device
+
+FOREIGN = "another process"
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class GpuWatch:
+    def __init__(self, devices: Sequence["Device"] = ()) -> None:
+        self._devices = devices
+
+    @staticmethod
+    def of(gpu: Gpu | None, env: Mapping[str, str]) -> "GpuWatch":
+        if gpu is None or gpu.api != "cuda":
+            return GpuWatch()
+        from abreast.machines import nvidia
+
+        devices = nvidia.visible(env)
+        # Other people's work on the GPUs that a benchmark leaves alone is no disturbance.
+        are_alike = len({device.model for device in devices}) == 1
+        return GpuWatch(devices[: gpu.count] if are_alike else devices)
+
+    def during(self, launch: Callable[[], Launch]) -> Launch:
+        if not self._devices:
+            return launch()
+        seen: set[str] = set()
+        finished = threading.Event()
+
+        def look() -> None:
+            while not finished.wait(_SECONDS_BETWEEN_LOOKS):
+                seen.update(*(device.slowdowns() for device in self._devices))
+
+        # Between launches none of ours runs, so this needs no ids, which a container would change.
+        before = [device.processes() for device in self._devices]
+        since, looker = time.time(), threading.Thread(target=look, daemon=True)
+        looker.start()
+        try:
+            made = launch()
+        finally:
+            finished.set()
+            looker.join()
+        for device, others in zip(self._devices, before, strict=True):
+            seen |= device.slowdowns()
+            if others := others | device.processes():
+                # One that only holds memory, like a notebook's, is harmless.
+                busy = device.busy_processes(since)
+                seen |= {FOREIGN} if busy is None or busy & others else set()
+        return replace(made, gpu_events=sorted(seen))
+
+
+class Norms:
+    """Throttling that is the rule for a case is its condition, and no disturbance."""
+
+    def __init__(self) -> None:
+        self._rounds: Counter[str] = Counter()
+        self._events: Counter[tuple[str, str]] = Counter()
+
+    def disturbances(self, cases: Sequence[str], launches: Sequence[Launch]) -> list[str]:
+        events = {event for launch in launches for event in launch.gpu_events}
+        self._rounds.update(cases)
+        self._events.update((case, event) for event in events for case in cases)
+        return sorted(
+            event
+            for event in events
+            if event == FOREIGN or all(2 * self._events[c, event] < self._rounds[c] for c in cases)
+        )
