@@ -105,6 +105,32 @@ def test_a_disturbed_pair_is_set_aside_whole_repeated_and_counted(project, nvml,
     assert f"1 pair, for {cause} on the GPU" in done.stdout
 
 
+def test_throttling_that_one_side_brings_about_is_its_cost(project, nvml):
+    every_third = DISTURBED.replace("grep -qx 4", "grep -qxE '1?[258]|[2-9].*[147]'")
+    files = {"bench.sh": every_third, "plain.sh": BENCH, "values": "a 10", "slow": "a 99"}
+    project.commit({**files, "side": "old"})
+    project.commit({"side": "new"})
+    project.configure(platforms={"gpu": {"gpu": {}}}, budget="2s")
+    project.compare(env=nvml | {"TROUBLE": "4", "FAKE_STATE": str(project.folder / "state")})
+    assert project.verdicts()["a"] != "unchanged"
+    assert project.comparison["results"][0]["set_aside"] == {"power cap": 1}
+
+
+def test_two_gpu_models_can_be_the_sides(project, nvml):
+    project.two_commits()
+    platforms = {
+        n: {"gpu": {}, "env": {"CUDA_VISIBLE_DEVICES": f"GPU-{i}"}} for i, n in enumerate("ah")
+    }
+    project.configure(
+        platforms=platforms, builds=NOTES_ARCH, benchmarks={"suite": json_benchmark(build="b")}
+    )
+    sides = ("--baseline-platform=a", "--candidate-platform=h")
+    project.compare(*sides, env=nvml | {"FAKE_GPUS": "A100:80,H100:90"})
+    assert sorted(project.builds) == ["80", "90"]
+    recorded = project.comparison["results"][0]["machine"]["details"]["gpus"]
+    assert [gpu["model"] for gpu in recorded] == ["A100", "H100"]
+
+
 @pytest.mark.parametrize("usual", ["4", "0 4242 0"], ids=["power cap", "idle process"])
 def test_a_lasting_power_cap_or_an_idle_process_still_gets_a_verdict(project, nvml, usual):
     (project.folder / "state").write_text(usual)

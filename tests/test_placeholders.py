@@ -35,8 +35,8 @@ def test_bad_placeholders(template, expected):
 
 @settings(max_examples=60)
 @given(
-    st.text("ab '\"\\$`;&|*{,}()#!~\n", max_size=10),
-    st.sampled_from(["${v}", '"${v}"', "'${v}'"]),
+    st.text("ab '\"\\$`;&|*{,}()#!~\n", max_size=10).filter(lambda text: text[-1:] != "\n"),
+    st.sampled_from(["${v}", '"${v}"', "'${v}'", '"$(printf %s. ${v} | head -c -1)"']),
     st.sampled_from(["", "true && ", "# don't\n", 'true "it\'s" \\" ; ']),
 )
 def test_a_value_stays_one_word_whatever_it_holds(value, word, before):

@@ -141,7 +141,7 @@ def test_the_table_of_launches_keeps_text_and_holds_no_formula(tmp_path, name, v
     row = Row(1, 2, None, "baseline", Reading(name, name, name, value, None, "ok", name))
     with (tmp_path / "t.csv").open("w", newline="") as file:
         launch_table.Writer(file, ["p", "b", "v"]).add(row)
-    assert list(launch_table.read(tmp_path / "t.csv")) == [row]
+    assert list(launch_table.read(tmp_path / "t.csv")) == [(("p", "b", "v"), row)]
     assert launch_table.as_text(name)[0] not in "=+-@\t\r"
 
 

@@ -112,6 +112,50 @@ def test_a_shell_build_is_cached_too(library):
     assert (library.builds.count("bench.cpp"), library.builds.count("work.cpp")) == (2, 4)
 
 
+@pytest.mark.parametrize(
+    ("work", "build"),
+    [
+        (
+            FILES["work.cpp"],
+            {
+                "shell": "c++ -MMD -isystem second -c work.cpp\n"
+                "c++ bench.cpp work.o -o ${build}/bench"
+            },
+        ),
+        (
+            'asm(".data\\ntext: .incbin \\"../source/second/cost.h\\"\\n.text");'
+            "extern char text[];"
+            "int cost() { return text[13] - 48; }",
+            {"cmake": {"options": {"CMAKE_CXX_FLAGS": "-Wl,-Bsymbolic"}}},
+        ),
+    ],
+    ids=["system header", "embedded file"],
+)
+def test_an_input_that_the_compiler_does_not_list_is_not_hidden_by_the_cache(library, work, build):
+    library.commit({"work.cpp": work})
+    library.commit({"second/cost.h": "#define COST 2"})
+    library.configure(builds={"b": build}, benchmarks={"a": run("${build}/bench")})
+    library.compare()
+    assert values(library) == {"a": (1, 2)}
+
+
+def test_a_library_loaded_by_its_path_counts_and_a_variant_may_choose_another(library):
+    library.commit({"second/cost.h": "#define COST 2"})
+    build = """c++ -shared -Isecond work.cpp -o libwork.so; c++ bench.cpp ./libwork.so -o by-path
+        c++ bench.cpp -L. -lwork -o by-name"""
+    vendor = ["c++", "-shared", "-xc++", "-", "-o", library.folder / "libwork.so"]
+    subprocess.run(vendor, input=b"int cost() { return 7; }", check=True)
+    library.configure(
+        builds={"b": {"shell": build}},
+        benchmarks={
+            "path": run("./by-path", self_contained=True),
+            "vendor": run("./by-name", env={"LD_LIBRARY_PATH": str(library.folder)}),
+        },
+    )
+    library.compare()
+    assert values(library) == {"path": (1, 2), "vendor": (7, 7)}
+
+
 def test_a_new_header_that_is_found_first_is_not_hidden_by_the_cache(library):
     library.commit({"first/cost.h": "#define COST 4"})
     library.configure(builds={"b": {"cmake": None}}, benchmarks={"a": run("${build}/bench")})
@@ -188,7 +232,7 @@ def test_whatever_determines_a_build_is_in_its_key(project, tmp_path):
             platforms={"gpu": {"gpu": {"arch": arch}}},
             builds={
                 "dep": {
-                    "source": str(dependency.path),
+                    "source": f"file://user:hunter2hunter2@localhost{dependency.path}",
                     "revision": revision,
                     "shell": 'echo dep >>"$BUILD_LOG"',
                 },
@@ -214,6 +258,7 @@ def test_whatever_determines_a_build_is_in_its_key(project, tmp_path):
     assert builds_after(BY_PRESET="x") == ["b1"]
     project.commit({"values": "a 1"})
     assert builds_after() == ["b1"]
+    assert not any("hunter2" in plan.read_text() for plan in project.store.glob("plans/*"))
 
 
 def test_a_dependency_that_fails_is_named_and_tried_again(project):

@@ -195,7 +195,7 @@ def test_auto_asks_a_gpu_node_once_and_a_dependency_is_a_job_of_its_own(project,
     configure()
     assert "several GPU models: a100, mi250" in project.compare(*PROFILE, status=2).stderr
     configure(gpu_model="a100")
-    assert "first asks Slurm" in project.snakemake(*PROFILE, "--dry-run").stderr
+    assert "first asks Slurm" in project.snakemake("--profile", ROOT / "slurm", "--dry-run").stderr
     assert "Asking a node of gpu" in project.compare(*PROFILE).stderr
     assert project.builds == ["80 cpu"] * 3
     assert project.verdicts()["a"] == "regressed"

@@ -7,7 +7,7 @@ rule build:
 
 rule compile_build:
     input:
-        lambda wildcards: session.wiring.before_compiling(wildcards.build),
+        lambda wildcards: session.wiring.before_stage("build", wildcards.build),
     output:
         receipt("build", "{build}"),
     group:

@@ -7,7 +7,7 @@ rule configure:
 
 rule configure_build:
     input:
-        lambda wildcards: session.wiring.before_configuring(wildcards.build),
+        lambda wildcards: session.wiring.before_stage("configure", wildcards.build),
     output:
         receipt("configure", "{build}"),
     group:

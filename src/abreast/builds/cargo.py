@@ -43,6 +43,9 @@ class CargoBuild(BuildSystem):
         """Keeps its dependencies. Cargo trusts file times, so its own packages must be cleaned."""
         ids = {m["package_id"] for m in _messages(sibling) if "path+" in m.get("package_id", "")}
         shutil.copytree(sibling.build, context.folders.build, symlinks=True, dirs_exist_ok=True)
+        # Another step, such as `after`, may have built more of them.
+        for path in context.folders.source.rglob("*"):
+            os.utime(path, follow_symlinks=False)
         # Before cargo 1.77, an id starts with the package's name and a space.
         packages = [f"--package={one.partition(' ')[0]}" for one in sorted(ids)]
         folder = sibling.source / context.scope.text(self.settings.folder)

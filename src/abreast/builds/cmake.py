@@ -86,8 +86,12 @@ class CMakeBuild(BuildSystem):
         known = _targets(folder) if patterns else []
         matches = [name for name in known if any(re.match(one, name) for one in patterns)]
         argv = ["cmake", "--build", str(folder), *kind, "--parallel", str(context.jobs)]
-        steps = [Step(argv, folder)] if USUAL_TARGETS in targets and not usual else []
-        steps += [Step([*argv, "--target", *usual, *matches], folder)] if usual or matches else []
+        # CMake has the compiler list all includes, so a miss needs no second preprocessing.
+        env = {"CCACHE_DEPEND": "1"} if context.cache else {}
+        steps = [Step(argv, folder, env)] if USUAL_TARGETS in targets and not usual else []
+        steps += (
+            [Step([*argv, "--target", *usual, *matches], folder, env)] if usual or matches else []
+        )
         if self.settings.install:
             steps.append(Step(["cmake", "--install", str(folder), *kind], folder))
         return steps

@@ -3,9 +3,8 @@
 import functools
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from abreast.builds.system import Context
 from abreast.files import digest, write_text
@@ -17,6 +16,7 @@ _SALT = "cache-salt"
 _HEADER = re.compile(
     r".*\.(h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|tpp|def)|(.*/)?include/(.*/)?[^./]+"
 )
+_UNLISTED_INPUT = r'\.incbin|INCBIN|\.include +\\?"|CMAKE_.*-MMD'
 _GNU = r"([\w.]+-)*(cc|c\+\+|gcc|g\+\+|gfortran|nvcc)(-[\d.]+)?"
 _CLANG = r"clang(\+\+)?(-[\d.]+)?"
 
@@ -29,8 +29,6 @@ def variables(context: Context) -> dict[str, str]:
         "CCACHE_MAXSIZE": context.environment.get("CCACHE_MAXSIZE", "20G"),
         "CCACHE_BASEDIR": str(root),
         "CCACHE_NOHASHDIR": "1",
-        # The compiler's own list of includes serves, so a miss costs no second preprocessing.
-        "CCACHE_DEPEND": "1",
         # A checkout is new, but it does not change under the build.
         "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",
         "CCACHE_EXTRAFILES": str(root / _SALT),
@@ -44,7 +42,10 @@ def prepare(context: Context, trees: Sequence[Tree], family: str, compilers: Ite
     is_plain = all(re.fullmatch(plain, Path(name).name) for name in compilers)
     # A compiler for HIP or SYCL lists only the host's includes, so there every header counts.
     lists_includes = is_plain and context.gpu_api in (None, "cuda")
-    seen = _could_shadow(headers, trees) if lists_includes else headers
+    # Ccache checks the files that were included, not a new one that would now be found first.
+    seen: object = list(headers) if lists_includes else headers
+    if any(map(_has_unlisted_inputs, trees)):
+        seen = [tree.tree for tree in trees]
     # The CPU is what -march=native means, and a new generation asks for new objects.
     salt = digest(family, seen, hardware.cpu_model(), context.folders.root.name)
     write_text(context.folders.root / _SALT, salt)
@@ -61,15 +62,5 @@ def _headers(tree: Tree) -> dict[str, str]:
     return {f"{tree.path}/{path}": blob for blob, path in entries if _HEADER.fullmatch(path)}
 
 
-def _could_shadow(headers: Iterable[str], trees: Sequence[Tree]) -> list[str]:
-    """Ccache checks the files that were included, not a new one that would now be found first."""
-    names = Counter(PurePosixPath(path).name for path in headers)
-    search = ("grep", "--no-color", "-IEoh", "-e", r'__has_include *\( *["<][^">]*')
-    asked = " ".join(tree.git.ask(*search, tree.tree) or "" for tree in trees)
-    return [
-        path
-        for path in headers
-        if names[name := PurePosixPath(path).name] > 1
-        or name in asked
-        or Path("/usr/include", name).exists()
-    ]
+def _has_unlisted_inputs(tree: Tree) -> bool:
+    return tree.git.ask("grep", "-IEq", "-e", _UNLISTED_INPUT, tree.tree) is not None

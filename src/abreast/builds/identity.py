@@ -35,7 +35,8 @@ def recipe_key(task: BuildTask, context: Context) -> str:
     recipe, platform = task.recipe, task.platform
     system, env = system_for(recipe), context.environment
     # Finds bad placeholders before any job.
-    system.configure(context), system.build(context), context.scope.command(recipe.after or [])
+    system.configure(context), system.build(context)
+    after = tools.named_programs(context.scope.command(recipe.after or []).words, env)
     # The recipe, not its commands: those change with Abreast, which must discard no build.
     settings = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"source", "revision"})
     for name, section in {"cmake": recipe.cmake, "cargo": recipe.cargo}.items():
@@ -54,7 +55,7 @@ def recipe_key(task: BuildTask, context: Context) -> str:
         platform.settings.setup,
         variables,
         _compiler_identities(system.compilers(context), context),
-        tools.file_identities(system.outside_files(context)),
+        tools.file_identities([*system.outside_files(context), *after]),
         *([tools.image_identity(context.container)] if context.container else []),
     )
 

@@ -40,7 +40,7 @@ class ShellBuild(BuildSystem):
         return tools.named_programs(context.scope.command(self.command).words, context.environment)
 
     def uses_compiler_cache(self, context: Context) -> bool:
-        """Given no list of includes, ccache preprocesses, which would miss a GPU's code."""
+        """Here ccache must preprocess to find the includes, which would miss a GPU's code."""
         return context.gpu_api is None
 
     def prepare(self, context: Context) -> None:

@@ -142,7 +142,7 @@ def _work(task: BuildTask, stage: Stage, jobs: int, log: BinaryIO) -> BuildFailu
     )
     steps = [*system.build(context, task.targets), *([after] if after else [])]
     if not (problem := _run_steps(steps, context, log)):
-        toolchain.record(system, context)
+        toolchain.record(system, context, task.recipe.source and task.trees[0].commit)
     return problem
 
 

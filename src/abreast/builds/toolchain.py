@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from abreast.builds.system import BuildSystem, Context
+from abreast.builds.system import BuildSystem, Context, Folders
 from abreast.files import write_text
 from abreast.machines import environment, hardware
 
@@ -16,9 +16,10 @@ _NATIVE = re.compile(r"(-march|-mcpu|target-cpu)=native")
 Toolchain = Mapping[str, str]
 
 
-def record(system: BuildSystem, context: Context) -> None:
+def record(system: BuildSystem, context: Context, pinned_commit: str | None) -> None:
     facts = {name: value for name, value in system.toolchain(context) if value}
     facts |= {"architectures": context.scope.names["arch"]} if "arch" in context.scope.names else {}
+    facts |= {"commit": pinned_commit} if pinned_commit else {}
     secrets = environment.secrets(context.environment)
     redacted = {name: environment.redact(value, secrets) for name, value in facts.items()}
     write_text(context.folders.root / _FILE, json.dumps(redacted | {_CPU: hardware.cpu_model()}))
@@ -29,9 +30,16 @@ def read(root: Path) -> dict[str, str]:
     return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 
+def with_needs(folders: Folders) -> dict[str, str]:
+    needed = ((name, read(root)) for name, root in folders.needs.items())
+    return read(folders.root) | {
+        f"{n}: {key}": v for n, facts in needed for key, v in facts.items()
+    }
+
+
 def tuned_for(toolchain: Toolchain) -> str | None:
     """The CPU that built it, if its flags ask for that CPU's instructions."""
-    return toolchain[_CPU] if any(map(_NATIVE.search, toolchain.values())) else None
+    return toolchain.get(_CPU) if any(map(_NATIVE.search, toolchain.values())) else None
 
 
 def mismatch(one: Toolchain, other: Toolchain) -> str | None:

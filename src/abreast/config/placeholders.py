@@ -120,5 +120,7 @@ def _quote(value: str, context: str) -> str:
     if context == "'":
         return value.replace("'", "'\\''")
     if context == '"':
-        return re.sub(r'([\\"$`])', r"\\\1", value)
+        # Bash drops a backslash before these two, but splitting into words would keep it.
+        escaped = re.sub(r'[\\"]', r"\\\g<0>", value)
+        return re.sub(r"[$`]", "\"'\\g<0>'\"", escaped)
     return "" if context == "#" else shlex.quote(value)

@@ -109,8 +109,12 @@ class Session:
         config = self.loaded.config
         fresh, rebuild = forced.measuring or config.fresh, forced.building or config.rebuild
         is_dry_run = workflow.executor_plugin is None or workflow.dryrun
-        account = None if workflow.local_exec else default_resource(workflow, "slurm_account")
-        mode = Mode(not workflow.local_exec, fresh, rebuild, is_dry_run, account)
+        # A dry run hides the executor; that it forces threads on is all that shows of a cluster's.
+        on_cluster = not workflow.local_exec or (
+            workflow.dryrun and workflow.execution_settings.use_threads
+        )
+        account = default_resource(workflow, "slurm_account") if on_cluster else None
+        mode = Mode(on_cluster, fresh, rebuild, is_dry_run, account)
         plan = make_plan(self.loaded, mode)
         wanted = targets.take_wanted(workflow.dag_settings, plan)
         if plan.on_cluster:

@@ -28,16 +28,12 @@ class Wiring:
                 receipts.append(str(self._plan.view.receipt(due[-1], name)))
         return receipts
 
-    def before_configuring(self, build: str) -> list[str]:
-        needs = self._unfinished(self._plan.builds[build].needs.values())
-        return [*self.built_up_to("checkout", [build]), *self.built_up_to("build", needs)]
-
-    def before_compiling(self, build: str) -> list[str]:
-        elder = self._elders.get(build)
-        return [
-            *self.built_up_to("configure", [build]),
-            *self.built_up_to("build", [elder] if elder else []),
-        ]
+    def before_stage(self, stage: Stage, build: str) -> list[str]:
+        """Its own earlier stages, the builds that it needs, and one whose work it can reuse."""
+        others = self._unfinished(self._plan.builds[build].needs.values())
+        others += [self._elders[build]] if stage == "build" and build in self._elders else []
+        earlier = STAGES[STAGES.index(stage) - 1]
+        return [*self.built_up_to(earlier, [build]), *self.built_up_to("build", others)]
 
     def before_pack(self, pack: str) -> list[str]:
         tasks = [self._plan.results[result] for result in self._plan.work.packs[pack]]

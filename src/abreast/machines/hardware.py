@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,15 +47,18 @@ def describe(gpu_api: str | None = None) -> Machine:
     )
 
 
-def details(gpu_api: str | None, env: Mapping[str, str]) -> dict[str, Any]:
-    """`env` is a launch's."""
+def details(gpu_api: str | None, environments: Iterable[Mapping[str, str]]) -> dict[str, Any]:
+    """The sides' `environments` may choose different GPUs."""
+    lists = {
+        str([env.get(name) for name in gpus.DEVICE_LISTS.values()]): env for env in environments
+    }
     core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
     return {
         "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
         "memory_bytes": psutil.virtual_memory().total,
         "governor": _first_line(f"/sys/devices/system/cpu/cpu{core}/cpufreq/scaling_governor"),
         "load": round(os.getloadavg()[0], 2),
-        "gpus": gpus.describe(gpu_api, env) if gpu_api else [],
+        "gpus": [gpu for env in lists.values() if gpu_api for gpu in gpus.describe(gpu_api, env)],
         "slurm": {name: os.environ[name] for name in _SLURM_FACTS if name in os.environ},
     }
 

@@ -1,5 +1,6 @@
 """How one side of a result is started."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ class SideCommand:
     args: list[str]
     cwd: Path
     env: Mapping[str, str]
+    chosen_libraries: list[Path] = field(default_factory=list)
+    """The folders that the benchmark or its variant puts on the search path."""
     container: Container = field(default_factory=Container)
 
     @property
@@ -39,13 +42,16 @@ def resolve(
     settings = subject.settings
     scope = folders.enter(scope).with_names(output=output)
     scope = Scope(scope.names, {**scope.environment, **(bench.env if bench else {})})
+    usual = scope.environment.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     for layer in subject.layers:
         scope = scope.with_variables(layer.env)
     scope = Scope(scope.names, {**scope.environment, **environment.overrides()})
+    search = scope.environment.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     home = bench.cwd if bench else folders.source
     return SideCommand(
         Command(bench.argv) if bench else scope.command(settings.command or []),
         [scope.text(arg) for layer in subject.layers for arg in layer.args],
         folders.source / scope.text(settings.cwd) if settings.cwd else home,
         scope.environment,
+        [Path(one) for one in search if one and one not in usual],
     )

@@ -30,14 +30,14 @@ def measure(task: MeasureTask, on_progress: Callable[[Progress], object] = lambd
         job = _new_job(task, journal)
         findings = survey(task, job.machine, Path(scratch, "output"))
         gpu = task.subject.platform.settings.gpu
-        details = hardware.details(gpu.api if gpu else None, findings.environment)
+        details = hardware.details(gpu.api if gpu else None, findings.environments.values())
         journal.append(replace(job, machine=replace(job.machine, details=details)))
         journal.append(findings.record)
         series = Series(task)
         for launches in findings.launches.values():
             series.record(Round(launches, warm_up=True))
         if not series.ledger.is_blocked:
-            stage = LiveStage(findings.launchers, GpuWatch.of(gpu, findings.environment))
+            stage = LiveStage(findings.launchers, GpuWatch.of(gpu, findings.environments.values()))
             Loop(series, stage, on_progress).run()
 
 

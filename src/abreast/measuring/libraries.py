@@ -1,9 +1,10 @@
 """Which binaries a launch loads, and that they are its own side's."""
 
+import functools
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from abreast.files import digest, file_digest
 from abreast.machines import tools
 from abreast.measuring.command import SideCommand
 
-_NEEDED = re.compile(r"(?m)^\s*(\S+) => (?:(/.*) \(0x|not found)")
+_LOADED = re.compile(r"(?m)^\t(?:(\S+) => )?(?:(.*/.*) \(0x|not found)")
 
 
 def with_own_libraries(commands: Iterable[SideCommand], folders: Folders) -> Iterator[SideCommand]:
@@ -21,7 +22,7 @@ def with_own_libraries(commands: Iterable[SideCommand], folders: Folders) -> Ite
     installed = list(filter(Path.is_dir, folders.library_folders))
     built = _built_libraries(folders)
     for plain in commands:
-        command = replace(plain, env=prepended(plain.env, "LD_LIBRARY_PATH", installed))
+        command = _searching(plain, installed)
         loaded = _libraries(command, folders) if built else {}
         lost = [name for name, path in loaded.items() if not _is_own(path, folders)]
         # What a script loads cannot be told, so there any library with a namesake counts.
@@ -29,7 +30,7 @@ def with_own_libraries(commands: Iterable[SideCommand], folders: Folders) -> Ite
         foreign = [Path(one) for one in search if one and not _is_own(Path(one), folders)]
         lost += [] if loaded else [n for n in built if any((one / n).exists() for one in foreign)]
         own = dict.fromkeys(built[name] for name in lost if name in built)
-        yield replace(command, env=prepended(command.env, "LD_LIBRARY_PATH", own))
+        yield _searching(command, own)
 
 
 def own_binaries(command: SideCommand, folders: Folders) -> list[Path]:
@@ -38,8 +39,18 @@ def own_binaries(command: SideCommand, folders: Folders) -> list[Path]:
     return list(dict.fromkeys([*_executables(command, folders), *libraries]))
 
 
-def digest_of(binaries: Sequence[Path]) -> str | None:
-    return digest([file_digest(path) for path in binaries]) if binaries else None
+def digest_of(command: SideCommand, folders: Folders) -> str | None:
+    """None where it is not known what the command loads."""
+    binaries = own_binaries(command, folders)
+    is_known = binaries and all(_libraries(command, folders).values())
+    return digest([file_digest(path) for path in binaries]) if is_known else None
+
+
+def _searching(command: SideCommand, first: Iterable[Path]) -> SideCommand:
+    """What the config itself chose stays in front."""
+    folders = list(first)
+    chosen = command.chosen_libraries if folders else []
+    return replace(command, env=prepended(command.env, "LD_LIBRARY_PATH", [*chosen, *folders]))
 
 
 def _built_libraries(folders: Folders) -> dict[str, Path]:
@@ -62,12 +73,18 @@ def _libraries(command: SideCommand, folders: Folders) -> dict[str, Path | None]
     """By name; None for one that is not found."""
     if not (programs := _executables(command, folders)):
         return {}
-    argv, env = command.container.around(["ldd", *map(str, programs)], folders.root, command.env)
+    argv, env = command.container.around(["ldd", *map(str, programs)], command.cwd, command.env)
+    found = _LOADED.findall(_listing(tuple(argv), tuple(env.items()), command.cwd))
+    return {name or path: (command.cwd / path).resolve() if path else None for name, path in found}
+
+
+@functools.lru_cache(maxsize=1000)
+def _listing(argv: tuple[str, ...], variables: tuple[tuple[str, str], ...], cwd: Path) -> str:
     try:
-        listing = os.fsdecode(subprocess.run(argv, env=env, capture_output=True).stdout)
+        done = subprocess.run(argv, cwd=cwd, env=dict(variables), capture_output=True)
     except OSError:
-        return {}
-    return {name: Path(path).resolve() if path else None for name, path in _NEEDED.findall(listing)}
+        return "\tldd => not found"
+    return os.fsdecode(done.stdout)
 
 
 def _is_own(path: Path | None, folders: Folders) -> bool:

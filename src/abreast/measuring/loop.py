@@ -69,11 +69,11 @@ class Loop:
         # A warm-up gets all cores, and so shows which cases want them.
         one_core = not warm_up and self._series.threaded.isdisjoint(cases)
         launches = self._stage.play(orders, one_core=one_core)
-        while (causes := self._norms.disturbances(cases, launches)) and not warm_up:
+        while causes := self._norms.disturbances(cases, launches):
+            if warm_up or any(launch.failure for launch in launches):
+                break
             self._series.record(Round(launches, False, *pace, causes))
-            if self._series.spent >= self._series.task.budget or any(
-                one.failure for one in launches
-            ):
+            if self._series.spent >= self._series.task.budget:
                 return False
             launches = self._stage.play(orders, one_core=one_core)
         failed = [launch for launch in launches if launch.failure]

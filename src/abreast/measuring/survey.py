@@ -1,6 +1,5 @@
 """Finds out, at the start of a job, whether each side can run and which cases it has."""
 
-import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
@@ -34,10 +33,9 @@ class Findings:
     """By program. Where the harness cannot list its cases, one whole launch a side tells them."""
 
     @property
-    def environment(self) -> Mapping[str, str]:
-        """Of a launch."""
-        commands = (one.command for own in self.launchers.values() for one in own.values())
-        return next((command.env for command in commands), os.environ)
+    def environments(self) -> dict[str, Mapping[str, str]]:
+        """Of a launch, by side."""
+        return {s: one.command.env for own in self.launchers.values() for s, one in own.items()}
 
     @property
     def record(self) -> Survey:
@@ -56,10 +54,10 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     if len(absent) == len(SIDES):
         return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
     findings = Findings(launchers=_launchers(task, commands, output))
-    digests = _digests(findings.launchers)
+    digests = _digests(task, findings.launchers)
     spared = _spared(task, digests)
     if spared != findings.launchers.keys() and (
-        reason := _gpu_obstacle(task, machine, findings.environment)
+        reason := _gpu_obstacle(task, machine, findings.environments)
     ):
         return Findings(dict.fromkeys(SIDES, SideSurvey(failure=reason)))
     for side, programs in commands.items():
@@ -77,7 +75,7 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
             )
         findings.sides[side] = replace(
             found.get("") or SideSurvey(programs=found),
-            toolchain=toolchain.read(task.builds[side].root),
+            toolchain=toolchain.with_needs(task.builds[side].folders),
             variables=environment.worth_recording(next(iter(programs.values())).env),
         )
     for launchers in findings.launchers.values():
@@ -95,7 +93,7 @@ def launches_nothing(task: MeasureTask) -> bool:
     with suppress(InputError, ListingError), tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "output")
         launchers = _launchers(task, _commands(task, output)[0], output)
-        return _spared(task, _digests(launchers)) == launchers.keys()
+        return _spared(task, _digests(task, launchers)) == launchers.keys()
     return False
 
 
@@ -103,13 +101,16 @@ def _build_obstacles(task: MeasureTask) -> dict[str, SideSurvey]:
     failures = {side: stages.failure(build) for side, build in task.builds.items()}
     if any(failures.values()):
         return {side: SideSurvey(failure=f.reason, log=f.log) for side, f in failures.items() if f}
-    toolchains = (toolchain.read(build.root) for build in task.builds.values())
-    if len(task.subject.platform_names) == 1 and (reason := toolchain.mismatch(*toolchains)):
-        return dict.fromkeys(SIDES, SideSurvey(failure=reason))
+    roots = ([build.root, *build.needs.values()] for build in task.builds.values())
+    for pair in zip(*roots, strict=False) if len(task.subject.platform_names) == 1 else []:
+        if reason := toolchain.mismatch(*map(toolchain.read, pair)):
+            return dict.fromkeys(SIDES, SideSurvey(failure=reason))
     return {}
 
 
-def _gpu_obstacle(task: MeasureTask, machine: Machine, env: Mapping[str, str]) -> str | None:
+def _gpu_obstacle(
+    task: MeasureTask, machine: Machine, environments: Mapping[str, Mapping[str, str]]
+) -> str | None:
     if not (gpu := task.subject.platform.settings.gpu):
         return None
     if machine.slurm_job and machine.visible_gpus is not None:
@@ -117,8 +118,10 @@ def _gpu_obstacle(task: MeasureTask, machine: Machine, env: Mapping[str, str]) -
         if granted < gpu.count:
             return f"the job sees {granted} of the {gpu.count} GPUs it needs. Check its resources"
     # A driver would quietly compile the code anew for another architecture.
-    for built in filter(None, (part.platform.detected for part in task.subject.parts)):
-        if others := sorted({*gpus.architectures(gpu.api, env)} - {*built}):
+    for side, env in environments.items():
+        platform = task.subject.on(side).platform
+        own, built = platform.settings.gpu, platform.detected
+        if own and built and (others := sorted({*gpus.architectures(own.api, env)} - {*built})):
             return (
                 f"it was built for {', '.join(built)}, but this machine's GPU is {others[0]}. "
                 "Set 'slurm.gpu_model' or 'gpu.arch', or ask anew with --rebuild"
@@ -146,9 +149,11 @@ def _launchers(
     return launchers
 
 
-def _digests(launchers: dict[str, dict[str, Launcher]]) -> dict[str, dict[str, str | None]]:
+def _digests(
+    task: MeasureTask, launchers: dict[str, dict[str, Launcher]]
+) -> dict[str, dict[str, str | None]]:
     return {
-        name: {side: digest_of(one.binaries) for side, one in own.items()}
+        name: {side: digest_of(one.command, task.builds[side].folders) for side, one in own.items()}
         for name, own in launchers.items()
     }
 

@@ -3,12 +3,13 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from abreast.config.model import Gpu
 from abreast.measuring.journal import Launch
+from abreast.verdicts.table import SIDES
 
 if TYPE_CHECKING:
     from abreast.machines.nvidia import Device
@@ -22,15 +23,17 @@ class GpuWatch:
         self._devices = devices
 
     @staticmethod
-    def of(gpu: Gpu | None, env: Mapping[str, str]) -> "GpuWatch":
+    def of(gpu: Gpu | None, environments: Iterable[Mapping[str, str]]) -> "GpuWatch":
         if gpu is None or gpu.api != "cuda":
             return GpuWatch()
         from abreast.machines import nvidia
 
-        devices = nvidia.visible(env)
-        # Other people's work on the GPUs that a benchmark leaves alone is no disturbance.
-        are_alike = len({device.model for device in devices}) == 1
-        return GpuWatch(devices[: gpu.count] if are_alike else devices)
+        used: dict[str, Device] = {}
+        for devices in map(nvidia.visible, environments):
+            # Other people's work on the GPUs that a benchmark leaves alone is no disturbance.
+            are_alike = len({device.model for device in devices}) == 1
+            used |= {one.uuid: one for one in (devices[: gpu.count] if are_alike else devices)}
+        return GpuWatch(list(used.values()))
 
     def during(self, launch: Callable[[], Launch]) -> Launch:
         if not self._devices:
@@ -61,18 +64,22 @@ class GpuWatch:
 
 
 class Norms:
-    """Throttling that is the rule for a case is its condition, and no disturbance."""
+    """Throttling that is usual for a case, or that one side brings about, is part of its cost."""
 
     def __init__(self) -> None:
         self._rounds: Counter[str] = Counter()
-        self._events: Counter[tuple[str, str]] = Counter()
+        self._events: Counter[tuple[str, ...]] = Counter()
 
     def disturbances(self, cases: Sequence[str], launches: Sequence[Launch]) -> list[str]:
-        events = {event for launch in launches for event in launch.gpu_events}
+        seen = [(event, launch.side) for launch in launches for event in launch.gpu_events]
+        events = {event for event, _ in seen}
         self._rounds.update(cases)
         self._events.update((case, event) for event in events for case in cases)
+        self._events.update((case, *sighting) for sighting in seen for case in cases)
         return sorted(
-            event
-            for event in events
-            if event == FOREIGN or all(2 * self._events[c, event] < self._rounds[c] for c in cases)
+            e for e in events if e == FOREIGN or not any(self._is_own(c, e) for c in cases)
         )
+
+    def _is_own(self, case: str, event: str) -> bool:
+        fewer, more = sorted(self._events[case, event, side] for side in SIDES)
+        return 2 * self._events[case, event] >= self._rounds[case] or more >= 2 * fewer + 2

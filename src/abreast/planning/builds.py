@@ -16,6 +16,7 @@ from abreast.files import digest
 from abreast.harnesses import HARNESSES
 from abreast.harnesses.harness import ListingError
 from abreast.machines import hardware
+from abreast.machines.environment import without_credentials
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.task import Subject
 from abreast.planning import cargo
@@ -34,21 +35,25 @@ class BuildMaker:
     store: Store
     sides: dict[str, Side]
     mode: Mode
+    subjects: list[Subject]
     builds: dict[str, BuildTask] = field(default_factory=dict)
     """By job name, each after those that it needs."""
     _scopes: dict[str, Scope] = field(default_factory=dict)
+    _wanted: dict[tuple[str | None, str], set[str]] = field(default_factory=dict)
     _pinned: dict[str, Side] = field(default_factory=dict)
     _by_use: dict[tuple[str | None, ...], dict[str, BuildTask]] = field(default_factory=dict)
     _by_key: dict[str, BuildTask] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for part in (part for subject in self.subjects for part in subject.parts):
+            with self.loaded.document.blaming("benchmarks", part.benchmark):
+                wanted = self._wanted.setdefault((part.settings.build, part.platform.name), set())
+                wanted.update(self._targets(part))
+
     def of(self, subject: Subject) -> dict[str, BuildTask]:
         """By side."""
         platforms = {side: subject.on(side).platform for side in self.sides}
-        builds = self._both(subject.settings.build, platforms)
-        with self.loaded.document.blaming("benchmarks", subject.benchmark):
-            for side, build in builds.items():
-                _want(build, self._targets(subject.on(side)))
-        return builds
+        return self._both(subject.settings.build, platforms)
 
     def scope(self, platform: ResolvedPlatform) -> Scope:
         if platform.name not in self._scopes:
@@ -90,7 +95,6 @@ class BuildMaker:
         needs: dict[str, Path] = {}
         for needed in recipe.needs if recipe else []:
             build = self._both(needed, platforms)[side]
-            _want(build, [USUAL_TARGETS])
             needs |= {needed: build.root}
             for inner, root in build.needs.items():  # Each stays after all that need it.
                 needs[inner] = needs.pop(inner, root)
@@ -99,6 +103,8 @@ class BuildMaker:
         draft = BuildTask(
             label, self.store.entry("builds", "draft"), source.trees, platform, recipe, needs
         )
+        draft.targets.extend(self._wanted.get((name, platform.name), []))
+        draft.targets.extend([USUAL_TARGETS] if self._is_needed(name) else [])
         if recipe is None or not recipe.cache:
             return draft
         with self.loaded.document.blaming("builds", name or ""):
@@ -107,6 +113,9 @@ class BuildMaker:
             return replace(
                 draft, is_cached=is_wanted and bool(context.find(compiler_cache.PROGRAM))
             )
+
+    def _is_needed(self, name: str | None) -> bool:
+        return any(name in other.needs for other in self.loaded.config.builds.values())
 
     def _source(self, name: str | None, side: str) -> Side:
         if name is None or self.loaded.config.builds[name].source is None:
@@ -118,10 +127,11 @@ class BuildMaker:
     def _recipe(self, name: str, platform: ResolvedPlatform, source: Side) -> Build | None:
         config = self.loaded.config
         build = config.builds[name]
+        if build.source:  # The plan is stored.
+            build = build.model_copy(update={"source": without_credentials(build.source)})
         if build.cmake:
-            is_needed = any(name in other.needs for other in config.builds.values())
             options = build.cmake.options | platform.settings.options
-            update = {"options": options, "install": build.cmake.install or is_needed}
+            update = {"options": options, "install": build.cmake.install or self._is_needed(name)}
             return build.model_copy(update={"cmake": build.cmake.model_copy(update=update)})
         with self.loaded.document.blaming("builds", name):
             has_it = [
@@ -162,9 +172,10 @@ class BuildMaker:
             return current
         earlier = (key.partition("-")[2] for key in self.store.build_keys(min(keys.values())))
         for suffix in (*current.values(), *earlier):
-            if all(
-                stages.is_built(self.store.entry("builds", f"{k}-{suffix}")) for k in keys.values()
-            ):
+            roots = {
+                side: self.store.entry("builds", f"{key}-{suffix}") for side, key in keys.items()
+            }
+            if not any(stages.remaining(replace(drafts[s], root=roots[s])) for s in roots):
                 return dict.fromkeys(current, suffix)
         return current
 
@@ -173,9 +184,7 @@ class BuildMaker:
             root = self.store.entry("builds", key, new=self.mode.rebuild)
             task = replace(draft, root=root, family=family, targets=[])
             self._by_key[key] = self.builds[job_name(task.label, digest(key))] = task
-        return self._by_key[key]
-
-
-def _want(build: BuildTask, targets: list[str]) -> None:
-    """Targets are no part of the key: a later selection adds its own to the same build."""
-    build.targets.extend(target for target in targets if target not in build.targets)
+        # Targets are no part of the key: a later selection adds its own to the same build.
+        task = self._by_key[key]
+        task.targets.extend(sorted({*draft.targets} - {*task.targets}))
+        return task

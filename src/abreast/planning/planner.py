@@ -34,7 +34,7 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     for subject in subjects if mode.on_cluster else []:
         contrasts.check_one_job_suits(loaded, subject)
     subjects = with_architectures(loaded, subjects, store, mode)
-    builder = BuildMaker(loaded, store, sides, mode)
+    builder = BuildMaker(loaded, store, sides, mode, subjects)
     maker = TaskMaker(loaded, builder, len(everything))
     results = {
         result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
