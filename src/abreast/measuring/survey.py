@@ -13,8 +13,9 @@ from abreast.errors import InputError
 from abreast.files import file_digest
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.harness import ListingError
-from abreast.machines import environment, gpus
+from abreast.machines import environment
 from abreast.machines.hardware import Machine
+from abreast.measuring import obstacles
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch, SideSurvey, Survey
 from abreast.measuring.launcher import Launcher, Order
@@ -43,8 +44,8 @@ class Findings:
 
 
 def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
-    if obstacles := _build_obstacles(task):
-        return Findings(obstacles)
+    if failures := obstacles.of_builds(task):
+        return Findings(failures)
     try:
         commands, absent = _commands(task, output)
     except (InputError, ListingError) as error:
@@ -57,7 +58,7 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     digests = _digests(task, findings.launchers)
     spared = _spared(task, digests)
     if spared != findings.launchers.keys() and (
-        reason := _gpu_obstacle(task, machine, findings.environments)
+        reason := obstacles.of_gpu(task, machine, findings.environments)
     ):
         return Findings(dict.fromkeys(SIDES, SideSurvey(failure=reason)))
     for side, programs in commands.items():
@@ -95,38 +96,6 @@ def launches_nothing(task: MeasureTask) -> bool:
         launchers = _launchers(task, _commands(task, output)[0], output)
         return _spared(task, _digests(task, launchers)) == launchers.keys()
     return False
-
-
-def _build_obstacles(task: MeasureTask) -> dict[str, SideSurvey]:
-    failures = {side: stages.failure(build) for side, build in task.builds.items()}
-    if any(failures.values()):
-        return {side: SideSurvey(failure=f.reason, log=f.log) for side, f in failures.items() if f}
-    roots = ([build.root, *build.needs.values()] for build in task.builds.values())
-    for pair in zip(*roots, strict=False) if len(task.subject.platform_names) == 1 else []:
-        if reason := toolchain.mismatch(*map(toolchain.read, pair)):
-            return dict.fromkeys(SIDES, SideSurvey(failure=reason))
-    return {}
-
-
-def _gpu_obstacle(
-    task: MeasureTask, machine: Machine, environments: Mapping[str, Mapping[str, str]]
-) -> str | None:
-    if not (gpu := task.subject.platform.settings.gpu):
-        return None
-    if machine.slurm_job and machine.visible_gpus is not None:
-        granted = len([device for device in machine.visible_gpus.split(",") if device])
-        if granted < gpu.count:
-            return f"the job sees {granted} of the {gpu.count} GPUs it needs. Check its resources"
-    # A driver would quietly compile the code anew for another architecture.
-    for side, env in environments.items():
-        platform = task.subject.on(side).platform
-        own, built = platform.settings.gpu, platform.detected
-        if own and built and (others := sorted({*gpus.architectures(own.api, env)} - {*built})):
-            return (
-                f"it was built for {', '.join(built)}, but this machine's GPU is {others[0]}. "
-                "Set 'slurm.gpu_model' or 'gpu.arch', or ask anew with --rebuild"
-            )
-    return None
 
 
 def _launchers(
