@@ -62,7 +62,7 @@ class ComputeBenchmarks(Harness):
         table = content.table(_HEADER)
         rows: defaultdict[str, list[_Row]] = defaultdict(list)
         for cells in table:
-            if not re.match(r"\w+\(", cells[0]):
+            if cells[0] == "TestCase" or not (re.match(r"\w+\(", cells[0]) or cells[_FIELDS - 1 :]):
                 table.pass_over()
                 continue
             case, fields = _split(table, cells)
@@ -85,7 +85,7 @@ def _passed_on(words: Sequence[str]) -> list[str]:
 
 def _split(table: Table, cells: list[str]) -> tuple[str, list[str]]:
     """Nothing is quoted, so a name may span cells."""
-    ends = next((i for i, cell in enumerate(cells, 1) if cell.endswith(")")), len(cells))
+    ends = next((i for i, cell in enumerate(cells, 1) if cell.endswith(")")), 1)
     if len(cells) - ends < _FIELDS - 2:
         raise table.cut_short()
     return table.delimiter.join(cells[:ends]), cells[ends:]
