@@ -1,4 +1,4 @@
-from abreast.scheduling.jobs import run_stage
+from abreast.engine.jobs import run_stage
 
 
 rule checkout:

@@ -1,3 +1,4 @@
+from abreast.exports.routine import leave
 from abreast.results.comparing import compare_result, gather_results
 
 
@@ -20,6 +21,7 @@ rule compare_result:
     run:
         plan, result = session.plan, wildcards.result
         compare_result(plan.results[result], plan.heading, result)
+        leave(plan.results[result], plan.heading, result)
 
 
 rule gather_results:

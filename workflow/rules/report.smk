@@ -1,4 +1,4 @@
-from abreast.reports.conclusion import write_report
+from abreast.engine.conclusion import write_report
 
 
 rule report:

@@ -1,1 +1,1 @@
-"""Everything that knows Snakemake's internals."""
+"""Runs a plan through Snakemake. Nothing else knows its internals."""

@@ -15,6 +15,8 @@ from snakemake.settings.enums import RerunTrigger
 from abreast.builds.cleaning import using
 from abreast.config.loading import LoadedConfig, load
 from abreast.engine import slurm_executor, targets
+from abreast.engine.conclusion import conclude
+from abreast.engine.progress import ProgressDisplay
 from abreast.engine.wiring import Wiring, default_resource
 from abreast.errors import ExitStatus, InputError
 from abreast.files import locked
@@ -22,8 +24,6 @@ from abreast.machines import processes
 from abreast.planning import staleness
 from abreast.planning.plan import PLAN_VARIABLE, Mode, Plan
 from abreast.planning.planner import make_plan, start_generations
-from abreast.reports.conclusion import conclude
-from abreast.reports.progress import ProgressDisplay
 from abreast.scheduling import slurm
 
 

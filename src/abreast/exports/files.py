@@ -1,4 +1,4 @@
-"""The files that a user asked for, and those that a criterion result leaves unasked."""
+"""The files that a user asked for."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,9 +7,6 @@ from pathlib import Path
 from abreast.errors import InputError
 from abreast.exports import writer
 from abreast.exports.sheet import Sheet
-from abreast.results.comparison import Heading
-from abreast.results.layout import result_path
-from abreast.verdicts.table import BASELINE, CANDIDATE
 
 
 def check(wanted: str, name: str, inputs: Iterable[Path]) -> None:
@@ -35,18 +32,3 @@ def write(sheet: Sheet, files: Mapping[str, str | Path]) -> None:
             raise InputError(
                 f"cannot write to '{name}': {error.strerror}. Name another file."
             ) from None
-
-
-def of_criterion(heading: Heading, benchmark: str, folder: Path) -> dict[str, Path]:
-    """By format."""
-    revisions = {BASELINE: heading.baseline, CANDIDATE: heading.candidate}
-    tags = {s: f"{r.commit}{'-dirty' if r.dirty else ''}" for s, r in revisions.items() if r.commit}
-    files = {}
-    for side in revisions:
-        is_shared = len({*tags.values()}) < len(tags)
-        tag = "-".join(
-            filter(None, [tags.get(side), side if is_shared or side not in tags else ""])
-        )
-        files[f"cargo-criterion:{side}"] = folder / f"{result_path(benchmark)}-{tag}.json"
-        files[f"critcmp:{side}"] = folder / "critcmp" / f"{side}.json"
-    return files

@@ -7,10 +7,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from abreast.builds import stages
+from abreast.exports.routine import left_by
 from abreast.files import digest
 from abreast.measuring.series import Series
 from abreast.planning.plan import Plan, Work, job_name
-from abreast.results.comparing import files_left, is_gathered
+from abreast.results.comparing import is_gathered
 from abreast.results.layout import COMPARISON, SERIES
 from abreast.results.parsing import Parsed, fingerprint
 
@@ -32,7 +33,7 @@ def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Stalen
         is_current = parsed and parsed.is_final and parsed.fingerprint == fingerprint(task, heading)
         if not is_current:
             stale.outputs.append(view.root / result / SERIES)
-        if not all(path.exists() for path in files_left(task, heading, result).values()):
+        if not all(path.exists() for path in left_by(task, heading, result).values()):
             stale.outputs.append(view.root / result / COMPARISON)
         needs_run = not is_current and Series(task).needs_measuring
         if needs_run:

@@ -1,13 +1,9 @@
 """From tables of launches to comparison.json."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 from abreast import __version__
-from abreast.exports import files
-from abreast.exports.sheet import Sheet
 from abreast.files import digest, write_text
-from abreast.harnesses.criterion import Criterion
 from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
@@ -37,15 +33,6 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
     ]
     cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
-    if left := files_left(task, heading, result):
-        files.write(Sheet.read(folder), left)
-
-
-def files_left(task: MeasureTask, heading: Heading, result: str) -> dict[str, Path]:
-    """By format: what a result leaves for its harness's own tools."""
-    if not isinstance(task.harness, Criterion):
-        return {}
-    return files.of_criterion(heading, task.subject.benchmark, View(heading.id).root / result)
 
 
 def gather_results(heading: Heading, results: Collection[str]) -> None:

@@ -1,1 +1,1 @@
-"""Where jobs run and what they ask for."""
+"""What jobs ask of Slurm."""
