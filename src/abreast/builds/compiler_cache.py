@@ -1,6 +1,5 @@
 """Lets ccache serve one checkout from another's objects, and never wrongly."""
 
-import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -51,7 +50,6 @@ def prepare(context: Context, trees: Sequence[Tree], family: str, compilers: Ite
     write_text(context.folders.root / _SALT, salt)
 
 
-@functools.cache
 def _headers(tree: Tree) -> dict[str, str]:
     """Their blobs, by path."""
     entries = (

@@ -17,8 +17,8 @@ def write(sheet: Sheet, side: str) -> str:
     for name, metrics in zip(distinct(map(_name, cases)), cases.values(), strict=True):
         for launch in itertools.zip_longest(*map(_cells, metrics)):
             lines.append(" ".join([name, "1", *filter(None, launch)]))
-    lines += [f"--- FAIL: {_name(sheet.name(case))}" for case in sheet.failures(side)]
-    return "\n".join([*lines, "FAIL" if sheet.failures(side) else "PASS", ""])
+    failures = [f"--- FAIL: {_name(sheet.name(case))}" for case in sheet.failures(side)]
+    return "\n".join([*lines, *failures, "FAIL" if failures else "PASS", ""])
 
 
 def _name(case: str) -> str:

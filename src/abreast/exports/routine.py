@@ -23,9 +23,9 @@ def left_by(task: MeasureTask, heading: Heading, result: str) -> dict[str, Path]
     folder, benchmark = View(heading.id).root / result, task.subject.benchmark
     revisions = {BASELINE: heading.baseline, CANDIDATE: heading.candidate}
     tags = {s: f"{r.commit}{'-dirty' if r.dirty else ''}" for s, r in revisions.items() if r.commit}
+    is_shared = len({*tags.values()}) < len(tags)
     files = {}
     for side in revisions:
-        is_shared = len({*tags.values()}) < len(tags)
         tag = "-".join(
             filter(None, [tags.get(side), side if is_shared or side not in tags else ""])
         )

@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from abreast.builds.system import Folders, prepended
-from abreast.files import digest, file_digest
 from abreast.machines import tools
 from abreast.measuring.command import SideCommand
 
@@ -39,11 +38,8 @@ def own_binaries(command: SideCommand, folders: Folders) -> list[Path]:
     return list(dict.fromkeys([*_executables(command, folders), *libraries]))
 
 
-def digest_of(command: SideCommand, folders: Folders) -> str | None:
-    """None where it is not known what the command loads."""
-    binaries = own_binaries(command, folders)
-    is_known = binaries and all(_libraries(command, folders).values())
-    return digest([file_digest(path) for path in binaries]) if is_known else None
+def finds_its_libraries(command: SideCommand, folders: Folders) -> bool:
+    return all(_libraries(command, folders).values())
 
 
 def _searching(command: SideCommand, first: Iterable[Path]) -> SideCommand:

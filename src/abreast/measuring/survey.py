@@ -1,8 +1,9 @@
 """Finds out, at the start of a job, whether each side can run and which cases it has."""
 
+import functools
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from abreast.builds import stages, toolchain
 from abreast.config.placeholders import Scope
 from abreast.errors import InputError
-from abreast.files import file_digest
+from abreast.files import digest, file_digest
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.harness import ListingError
 from abreast.machines import environment
@@ -19,7 +20,7 @@ from abreast.measuring import obstacles
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch, SideSurvey, Survey
 from abreast.measuring.launcher import Launcher, Order
-from abreast.measuring.libraries import digest_of, own_binaries, with_own_libraries
+from abreast.measuring.libraries import finds_its_libraries, own_binaries, with_own_libraries
 from abreast.measuring.programs import AbsentError, Finder
 from abreast.measuring.task import MeasureTask
 from abreast.verdicts.table import BASELINE, CANDIDATE, PEAK_MEMORY, SIDES
@@ -55,7 +56,8 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     if len(absent) == len(SIDES):
         return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
     findings = Findings(launchers=_launchers(task, commands, output))
-    digests = _digests(task, findings.launchers)
+    sha256 = functools.cache(file_digest)  # Programs share libraries, and sides may share all.
+    digests = _digests(task, findings.launchers, sha256)
     spared = _spared(task, digests)
     if spared != findings.launchers.keys() and (
         reason := obstacles.of_gpu(task, machine, findings.environments)
@@ -64,14 +66,11 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     for side, programs in commands.items():
         found = {}
         for name, command in programs.items():
-            order, launcher, file = (
-                Order(side, program=name),
-                findings.launchers[name][side],
-                command.own_file,
-            )
+            order, launcher = Order(side, program=name), findings.launchers[name][side]
+            file = command.own_file
             found[name] = replace(
                 SideSurvey(is_spared=True) if name in spared else _cases(order, launcher, findings),
-                program_sha256=file_digest(file) if file and file.is_file() else None,
+                program_sha256=sha256(file) if file and file.is_file() else None,
                 binaries=digests[name][side],
             )
         findings.sides[side] = replace(
@@ -94,7 +93,10 @@ def launches_nothing(task: MeasureTask) -> bool:
     with suppress(InputError, ListingError), tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "output")
         launchers = _launchers(task, _commands(task, output)[0], output)
-        return _spared(task, _digests(task, launchers)) == launchers.keys()
+        return (
+            _spared(task, _digests(task, launchers, functools.cache(file_digest)))
+            == launchers.keys()
+        )
     return False
 
 
@@ -119,12 +121,15 @@ def _launchers(
 
 
 def _digests(
-    task: MeasureTask, launchers: dict[str, dict[str, Launcher]]
+    task: MeasureTask, launchers: dict[str, dict[str, Launcher]], sha256: Callable[[Path], str]
 ) -> dict[str, dict[str, str | None]]:
-    return {
-        name: {side: digest_of(one.command, task.builds[side].folders) for side, one in own.items()}
-        for name, own in launchers.items()
-    }
+    """None where it is not known what a program loads."""
+
+    def of(side: str, one: Launcher) -> str | None:
+        is_known = one.binaries and finds_its_libraries(one.command, task.builds[side].folders)
+        return digest([sha256(path) for path in one.binaries]) if is_known else None
+
+    return {name: {s: of(s, one) for s, one in own.items()} for name, own in launchers.items()}
 
 
 def _spared(task: MeasureTask, digests: dict[str, dict[str, str | None]]) -> set[str]:
