@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sysconfig
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -67,6 +69,31 @@ def is_alive(pid):
         return False
 
 
+def survivors(project):
+    """The processes that its commands started, here or through Slurm."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("BUILD_LOG") == str(project.build_log):
+                found.append(process)
+    return found
+
+
+def heed_ctrl_c():
+    """A shell makes the jobs that it starts in the background ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def finish(process, status=0):
+    try:
+        out, err = process.communicate(timeout=600)
+    finally:
+        process.kill()
+    assert process.returncode == status, out + err
+    assert "Traceback" not in err, err
+    return out, err
+
+
 def lines(path):
     return path.read_text().splitlines() if path.exists() else []
 
@@ -111,6 +138,7 @@ class Project(Repo):
         self.build_log = folder / "build log"
         self.env = {
             "ABREAST_STORE": str(self.store),
+            "ABREAST_TURNS": str(folder / "turns"),
             "LAUNCH_LOG": str(self.launch_log),
             "BUILD_LOG": str(self.build_log),
         }
@@ -140,12 +168,7 @@ class Project(Repo):
 
     def run(self, program, *args, status=0, env=None):
         with self.start(program, *args, env=env) as process:
-            try:
-                out, err = process.communicate(timeout=600)
-            finally:
-                process.kill()
-        assert process.returncode == status, out + err
-        assert "Traceback" not in err, err
+            out, err = finish(process, status)
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
     def compare(self, *args, **options):
@@ -153,6 +176,9 @@ class Project(Repo):
 
     def snakemake(self, *args, **options):
         return self.run("snakemake", *args, **options)
+
+    def status(self):
+        return self.start("abreast", "status").communicate()[0]
 
     @property
     def latest(self):

@@ -2,10 +2,9 @@
 
 import os
 import signal
-from functools import partial
 
 import pytest
-from support import BENCH, is_alive, json_benchmark, lines, wait_until
+from support import BENCH, heed_ctrl_c, is_alive, json_benchmark, lines, wait_until
 
 ON_CANDIDATE = 'if [ "$(cat side)" = new ]; then %s; else ./bench.sh ${output}; fi'
 
@@ -122,9 +121,7 @@ def test_the_time_limit_ends_the_whole_process_tree(project, spawning):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_to_the_command_ends_the_whole_process_tree(project, spawning, number):
     project.configure()
-    # A shell makes the jobs that it starts in the background ignore Ctrl-C.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with project.start("abreast", "compare", "HEAD", preexec_fn=heed) as process:
+    with project.start("abreast", "compare", "HEAD", preexec_fn=heed_ctrl_c) as process:
         wait_until(lambda: len(spawning()) == 3)
         process.send_signal(number)
         _, errors = process.communicate(timeout=30)

@@ -234,7 +234,7 @@ def test_whatever_determines_a_build_is_in_its_key(project, tmp_path):
                 "dep": {
                     "source": f"file://user:hunter2hunter2@localhost{dependency.path}",
                     "revision": revision,
-                    "shell": 'echo dep >>"$BUILD_LOG"',
+                    "shell": 'echo dep >>"$BUILD_LOG"; cp "$ABREAST_PLAN" "$BUILD_LOG.plan"',
                 },
                 "b": {
                     "needs": "dep",
@@ -258,7 +258,7 @@ def test_whatever_determines_a_build_is_in_its_key(project, tmp_path):
     assert builds_after(BY_PRESET="x") == ["b1"]
     project.commit({"values": "a 1"})
     assert builds_after() == ["b1"]
-    assert not any("hunter2" in plan.read_text() for plan in project.store.glob("plans/*"))
+    assert "hunter2" not in (project.folder / "build log.plan").read_text()
 
 
 def test_a_dependency_that_fails_is_named_and_tried_again(project):

@@ -1,72 +1,21 @@
-"""On a real Slurm, which these tests start on loopback."""
+"""On a real Slurm, which these tests share."""
 
-import os
+import json
 import shutil
-import socket
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
+import clusters
 import pytest
-from support import BENCH, ROOT, json_benchmark, lines, need, need_program, wait_until
+from clusters import PROFILE, WHERE
+from support import ROOT, finish, json_benchmark, need_program, wait_until
 
 pytestmark = pytest.mark.xdist_group("slurm")
-
-SCRIPT = Path(__file__).with_name("local-slurm.sh")
-PROFILE = ("--profile", "slurm")
-WHERE = "$SLURM_JOB_PARTITION:$SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES"
-
-
-def free_ports(count):
-    for first in range(17000, 30000, count):
-        try:
-            for port in range(first, first + count):
-                socket.create_server(("127.0.0.1", port)).close()
-        except OSError:
-            continue
-        return first
-    raise AssertionError("no free ports")
-
-
-class Cluster:
-    def __init__(self, folder):
-        self._settings = {"LOCAL_SLURM_DIR": folder, "LOCAL_SLURM_PORT": str(free_ports(6))}
-        self.env = {
-            "SLURM_CONF": f"{folder}/etc/slurm.conf",
-            "PATH": f"{folder}/bin:{os.environ['PATH']}",
-        }
-
-    def control(self, action):
-        env = os.environ | self._settings
-        return subprocess.run(["bash", SCRIPT, action], env=env, capture_output=True, text=True)
-
-    def run(self, *argv):
-        return subprocess.check_output(argv, env=os.environ | self.env, text=True).splitlines()
-
-    def jobs(self, project):
-        """The partition and rule of each job that the project submitted."""
-        rows = (row.split("|") for row in self.run("squeue", "-ht", "all", "-o", "%Z|%P|%k"))
-        return sorted(
-            (partition, "run" if "run_pack" in rule else "build" if "build" in rule else rule)
-            for folder, partition, rule in rows
-            if folder == str(project.path)
-        )
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    need(shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"), "Slurm's daemons")
-    # Not under tmp_path, which is too long for Unix sockets.
-    with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder:
-        Path(folder).chmod(0o755)
-        cluster = Cluster(folder)
-        try:
-            started = cluster.control("start")
-            need(started.returncode == 0, f"a Slurm that starts: {started.stderr}")
-            yield cluster
-        finally:
-            cluster.control("stop")
+    with clusters.started() as cluster:
+        yield cluster
 
 
 @pytest.fixture(autouse=True)
@@ -134,20 +83,6 @@ def test_queued_jobs_ignore_a_moved_branch_and_a_broken_config(project, cluster)
     assert project.verdicts() == {"a": "regressed", "b": "unchanged"}
 
 
-def test_a_cancelled_job_ends_the_command_and_the_next_one_continues(project, cluster):
-    project.commit({"bench.sh": BENCH + "sleep 0.2\n", "values": "a 1\n"})
-    project.configure(baseline="HEAD")
-    with project.start("abreast", "compare", *PROFILE) as process:
-        wait_until(lambda: len(lines(project.launch_log)) >= 5)
-        cluster.run("scancel", *cluster.run("squeue", "-h", "-o", "%A"))
-        _, errors = process.communicate(timeout=120)
-    assert process.returncode == 3
-    assert "CANCELLED" in errors
-    project.compare(*PROFILE)
-    assert project.verdicts() == {"a": "unchanged"}
-    assert set(project.table.dropna(subset="pair").job) == {1, 2}
-
-
 @pytest.mark.parametrize(
     ("slurm", "expected"),
     [
@@ -172,7 +107,7 @@ def test_the_manuals_site_profile_layers_over_the_bundled_one(project, cluster):
     (project.folder / "site/config.yaml").write_text(adapted)
     asked = 'squeue -h -j "$SLURM_JOB_ID" -o "%P %m %C %l"'
     project.configure(
-        builds={"lib": {"shell": f'SLURM_CONF={cluster.env["SLURM_CONF"]} {asked} >>"$BUILD_LOG"'}},
+        builds={"lib": {"shell": f'{asked} >>"$BUILD_LOG"'}},
         benchmarks={"suite": json_benchmark(build="lib")},
     )
     project.compare("HEAD", *PROFILE, "--profile", project.folder / "site")
@@ -218,3 +153,162 @@ def test_a_benchmark_that_need_not_be_measured_takes_no_gpu(project, cluster):
     project.compare(*PROFILE)
     assert project.verdicts() == {"*": "unchanged"}
     assert {partition for partition, _ in cluster.jobs(project)} == {"cpu"}
+
+
+def variants(count, **settings):
+    command = f'MODE="{WHERE}:$SLURM_JOB_ID" ./bench.sh ${{output}}'
+    axis = {f"v{n}": {"env": {"N": n}} for n in range(count)}
+    return {"suite": json_benchmark(command=command, variants={"n": axis}, **settings)}
+
+
+A100 = {"card": {"gpu": {}, "slurm": {"gpu_model": "a100"}}}
+
+
+def test_the_first_job_to_start_does_the_work_of_those_still_queued(project, cluster):
+    project.two_commits()
+    project.configure(platforms=A100, benchmarks=variants(6))
+    blocker = cluster.occupy("--partition=gpu", "--gpus=a100:1")
+    try:
+        project.compare(*PROFILE)
+    finally:
+        cluster.run("scancel", blocker)
+    assert len({place for _, place in project.launches}) == 1
+    assert [*project.verdicts("variant", "case").values()].count("regressed") == 6
+    wait_until(cluster.is_idle)
+    assert sorted(cluster.queue("%T", project=project)) == ["CANCELLED", "COMPLETED"]
+
+
+def test_a_plan_spends_nothing_learns_from_durations_and_repacking_keeps_results(project, cluster):
+    project.two_commits()
+    project.configure(platforms=A100, benchmarks=variants(4))
+
+    def plan(*args):
+        return " ".join(project.run("abreast", "plan", *PROFILE, *args).stdout.split())
+
+    shown = plan()
+    assert "results 4 to measure, 0 stored" in shown
+    assert shown.count("measure 2 results (card) 4 min gpu 1 a100 GPU, 2 CPUs 20 min") == 2
+    assert "GPU time: about 8.0 min" in shown
+    assert not cluster.jobs(project)
+    assert not (project.path / "results").exists()
+
+    project.compare(*PROFILE)
+    assert cluster.jobs(project) == [("gpu", "run")] * 2
+    assert "1 a100 GPU, 2 CPUs 3 min" in plan("HEAD")
+    assert "guessed" not in plan("HEAD")
+    site = {"jobs": 1, "time_limit": "7m", "queue_wait": "1h", "qos": "x", "account": "y"}
+    project.configure(
+        platforms={"card": {"gpu": {}, "slurm": {"gpu_model": "a100", **site}}},
+        benchmarks=variants(4),
+    )
+    assert "results 0 to measure, 4 stored" in plan()
+
+
+def test_thousands_of_results_take_tens_of_jobs_within_the_time_limit(project, cluster):
+    project.two_commits()
+    card = {"matrix": {"n": [*range(10)]}, **A100["card"]}
+    project.configure(platforms={"card": card}, benchmarks=variants(200))
+    rows = [row.split() for row in project.run("abreast", "plan", *PROFILE).stdout.splitlines()]
+    packs = [row for row in rows if row[:1] == ["measure"]]
+    assert 10 <= len(packs) <= 32
+    assert sum(int(row[1]) for row in packs) == 2000
+    assert max(int(row[-2]) for row in packs) <= 240
+
+
+def test_comparisons_side_by_side_build_and_measure_what_they_share_once(project, cluster):
+    project.two_commits()
+    project.commit({"side": "newer"})
+    project.configure(
+        platforms=A100,
+        builds={"lib": {"shell": 'echo "$(cat side)" >>"$BUILD_LOG"; sleep 1'}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    # The third has a folder of its own under results/, but the second's launches.
+    questions = (["HEAD~1"], ["HEAD"], ["HEAD", "--platform=card"])
+    runs = [project.start("abreast", "compare", *PROFILE, "HEAD~2", *rest) for rest in questions]
+    assert all(finish(run)[0].startswith("Slower") for run in runs)
+    assert sorted(project.builds) == ["new", "newer", "old"]
+    assert len(project.launches) == 2 * 16
+
+
+def test_a_benchmark_asks_for_gpus_a_whole_node_or_ranks(project, cluster):
+    project.two_commits()
+    rank = 'MODE="$SLURM_PROCID@$SLURMD_NODENAME" ./bench.sh ${output}.$SLURM_PROCID'
+    rank += '; [ "$SLURM_PROCID" != 0 ] || mv ${output}.0 ${output}'
+    mpi = {"ranks": 2, "nodes": 2, "launcher": "srun --ntasks=${ranks}"}
+    project.configure(
+        platforms={"card": {"gpu": {}}},
+        benchmarks={
+            "two": json_benchmark(
+                gpus=2, command='MODE="$CUDA_VISIBLE_DEVICES" ./bench.sh ${output}'
+            ),
+            "whole": json_benchmark(exclusive=True, env={"MODE": "whole"}),
+            "ranks": json_benchmark(mpi=mpi, command=rank),
+        },
+    )
+    project.compare(*PROFILE)
+    assert {mode for _, mode in project.launches} == {"0,1", "whole", "0@g1", "1@g2"}
+    assert sorted(cluster.queue("%D %C", project=project)) == ["1 2", "1 4", "2 4"]
+    assert [*project.verdicts("benchmark", "case").values()].count("regressed") == 3
+
+
+def test_the_sites_options_come_from_its_profile_and_the_config(project, cluster):
+    project.two_commits()
+    (project.folder / "site").mkdir()
+    resources = "default-resources: {slurm_account: site, slurm_extra: \"'--nice=7'\"}"
+    (project.folder / "site/config.yaml").write_text(resources)
+    own = {"account": "lab", "reservation": "ours", "constraint": "amd", "extra": "--wckey=a"}
+    project.configure(platforms={"cpu": {}, "card": {"gpu": {}, "slurm": own}})
+    booking = "ReservationName=ours StartTime=now Duration=5 Users=root Nodes=g2 Flags=IGNORE_JOBS"
+    cluster.run("scontrol", "create", *booking.split())
+    try:
+        project.compare(*PROFILE, "--profile", project.folder / "site")
+        assert sorted(cluster.queue("%a %v %f %y", project=project)) == [
+            "lab ours amd 7",
+            "site (null) (null) 7",
+        ]
+    finally:
+        wait_until(cluster.is_idle)
+        cluster.run("scontrol", "delete", "ReservationName=ours")
+
+
+def test_the_doctor_tries_each_kind_of_job_and_shows_slurms_own_error(project, cluster, nvml):
+    project.two_commits()
+    gone = '[ -z "$SLURM_JOB_ID" ] || { echo no such module >&2; exit 1; }'
+    project.configure(
+        platforms={
+            "good": {"gpu": {"arch": "80"}, "slurm": {"gpu_model": "a100"}},
+            "refused": {"slurm": {"constraint": "quantum"}},
+            "bare": {"setup": gone},
+        },
+        builds={"lib": {"shell": ":"}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    good = project.run("abreast", "doctor", *PROFILE, "--platform=good", env=nvml).stdout
+    assert "gpu (1 a100 GPU, 2 CPUs), on g1: GPU architecture 80" in good
+    assert "cpu (4 CPUs), on c1" in good
+    bad = project.run("abreast", "doctor", *PROFILE, status=3).stdout
+    for finding in ("Invalid feature specification", "no such module", "no cuda GPU shows"):
+        assert finding in bad
+    assert project.git("status", "--porcelain") == "?? config/"
+
+
+def test_a_submitted_comparison_outlives_the_login_and_keeps_its_question(project, cluster):
+    _, new = project.two_commits()
+    project.configure(
+        candidate="main",
+        builds={"lib": {"shell": ":"}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    with cluster.drained("c1"):
+        options = ("--submit", "--env=MODE=kept", "--json=out.json", "--fail-on-regression")
+        assert "Submitted as Slurm job" in project.compare(*PROFILE, *options).stdout
+        assert "is pending" in project.status()
+        assert "already under way" in project.compare(*PROFILE, *options, status=2).stderr
+        project.commit({"values": "a 1\nb 1\n", "config/config.yaml": "[broken"})
+    wait_until(lambda: "finished, with exit status 1" in project.status())
+    assert "Slower: 1 regressed, 1 unchanged" in project.status()
+    assert json.loads((project.path / "out.json").read_text())["candidate"]["commit"] == new
+    assert {mode for _, mode in project.launches} == {"kept"}
+    wait_until(cluster.is_idle)
+    assert not [*project.store.glob("plans/*")]

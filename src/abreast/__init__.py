@@ -1,3 +1,3 @@
 """Abreast answers "did this change make it slower?"."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

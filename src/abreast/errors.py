@@ -1,6 +1,7 @@
 """Errors that are the user's to fix, and so are shown without a traceback."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -19,7 +20,7 @@ class ExitStatus(IntEnum):
             ExitStatus.REGRESSED: "A case regressed.",
             ExitStatus.BAD_INPUT: "The input needs correcting.",
             ExitStatus.FAILED: "A build or benchmark failed.",
-            ExitStatus.UNDECIDED: "Over a tenth of the cases are undecided.",
+            ExitStatus.UNDECIDED: "Too many cases are undecided.",
         }[self]
 
 
@@ -30,6 +31,16 @@ class InputError(Exception):
         """`culprit` is the text at fault, by which its line in the config can be found."""
         super().__init__(message)
         self.culprit = culprit
+
+
+def full_disk(error: BaseException) -> str | None:
+    """What to tell the user, if this error means that a disk or quota is full."""
+    if not isinstance(error, OSError) or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return None
+    return (
+        f"{error.strerror}: {error.filename or 'the store, results/ or TMPDIR'}. "
+        "Free some space, for example with 'abreast clean'; the same command then continues."
+    )
 
 
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str | None = None) -> str:

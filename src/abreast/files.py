@@ -1,13 +1,17 @@
 """Writing, locking and naming files that several processes share."""
 
+import errno
 import fcntl
 import hashlib
 import json
+import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+_LEAST_FREE_BYTES = 2**16
 
 
 def digest(*parts: object) -> str:
@@ -43,6 +47,26 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
+def require_room(folder: Path) -> None:
+    """A program may write half its output to a full disk, and still report success."""
+    status = os.statvfs(folder)
+    free = status.f_bfree if os.geteuid() == 0 else status.f_bavail
+    if status.f_blocks and free * status.f_frsize < _LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+
+
+def is_locked(path: Path) -> bool:
+    """By someone who holds it exclusively."""
+    try:
+        with path.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
 def give_up() -> None:
     """As `on_wait`, for a lock that is not worth waiting for."""
     raise BlockingIOError
@@ -51,7 +75,7 @@ def give_up() -> None:
 @contextmanager
 def locked(
     path: Path, *, shared: bool = False, on_wait: Callable[[], object] = lambda: None
-) -> Iterator[None]:
+) -> Iterator[TextIO]:
     """Holds a lock that the kernel releases when its holder dies, however it dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
@@ -61,4 +85,4 @@ def locked(
         except BlockingIOError:
             on_wait()
             fcntl.flock(file, mode)
-        yield
+        yield file

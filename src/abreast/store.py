@@ -1,14 +1,17 @@
 """Where costly things are kept: repositories, builds and launches, under their keys."""
 
+import json
 import os
-import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from abreast.errors import InputError
-from abreast.files import digest, write_text
+from abreast.files import digest, locked, write_text
+
+_DURATIONS_KEPT = 5
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,17 @@ class Store:
         """Git objects of snapshots, which must stay out of the user's repository."""
         return self.root / "objects"
 
-    @property
-    def machine_lock(self) -> Path:
-        """Shared while compiling, exclusive while measuring."""
-        return self.root / "machines" / f"{socket.gethostname()}.lock"
+    def durations(self, key: str) -> dict[str, list[float]]:
+        """By name: the latest seconds of work of this kind. They only inform guesses."""
+        with suppress(OSError, ValueError):
+            return dict(json.loads((self.root / "durations" / key).read_bytes()))
+        return {}
+
+    def note_duration(self, key: str, name: str, seconds: float) -> None:
+        with locked(self.root / "durations" / "lock"):
+            known = self.durations(key)
+            known[name] = [*known.get(name, []), round(seconds, 3)][-_DURATIONS_KEPT:]
+            write_text(self.root / "durations" / key, json.dumps(known))
 
     def repository(self, key: str) -> Path:
         return self.root / "repositories" / key

@@ -16,5 +16,7 @@ rule compile_build:
     resources:
         slurm_partition=wish("slurm_partition"),
         runtime=wish("runtime"),
+        constraint=wish("constraint"),
+        slurm_extra=wish("slurm_extra"),
     shell:
         "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py build {wildcards.build} {threads}"

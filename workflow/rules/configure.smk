@@ -15,5 +15,7 @@ rule configure_build:
     resources:
         slurm_partition=wish("slurm_partition"),
         runtime=wish("runtime"),
+        constraint=wish("constraint"),
+        slurm_extra=wish("slurm_extra"),
     shell:
         "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py configure {wildcards.build} {threads}"

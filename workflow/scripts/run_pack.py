@@ -2,6 +2,6 @@
 
 import sys
 
-from abreast.engine.jobs import run_pack, start_job
+from abreast.engine.jobs import pack_job
 
-run_pack(start_job(), sys.argv[1])
+pack_job(sys.argv[1])

@@ -2,7 +2,7 @@
 
 import sys
 
-from abreast.engine.jobs import run_stage, start_job
+from abreast.engine.jobs import stage_job
 
 stage, build, threads = sys.argv[1:]
-run_stage(start_job(), build, "configure" if stage == "configure" else "build", int(threads))
+stage_job(build, "configure" if stage == "configure" else "build", int(threads))

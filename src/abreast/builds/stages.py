@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from abreast.builds.identity import compilers_named_in
 from abreast.builds.system import USUAL_TARGETS, BuildSystem, Context, Folders, Step
 from abreast.builds.task import BuildTask
 from abreast.errors import InputError
-from abreast.files import give_up, locked, write_text
+from abreast.files import give_up, is_locked, locked, require_room, write_text
 from abreast.machines import environment, processes
 from abreast.sources.checkout import check_out
 
@@ -44,8 +45,18 @@ def is_built(root: Path) -> bool:
     return _stamp(root, "build").exists() and not _stamp(root, "running").exists()
 
 
+def is_being_made(root: Path) -> bool:
+    return is_locked(lock_of(root))
+
+
 def has_failed(task: BuildTask) -> bool:
     return any(_stamp(root, "failed").exists() for root in (task.root, *task.needs.values()))
+
+
+def is_hopeless(task: BuildTask) -> bool:
+    """An earlier stage has failed, or a build that it needs is missing."""
+    has_failed_itself = _stamp(task.root, "failed").exists() and not is_built(task.root)
+    return has_failed_itself or bool(_failure_of_needs(task))
 
 
 def failure(task: BuildTask) -> BuildFailure | None:
@@ -58,11 +69,17 @@ def advance(
 ) -> None:
     """Runs the missing stages up to `until`. A failure is recorded, not raised."""
     with locked(lock_of(task.root), on_wait=on_wait):
-        if until != "checkout" and (has_failed(task) or _failure_of_needs(task)):
+        if until != "checkout" and is_hopeless(task):
             return
         for stage in remaining(task):
-            if STAGES.index(stage) > STAGES.index(until) or not _run_stage(task, stage, jobs):
+            if STAGES.index(stage) > STAGES.index(until):
                 return
+            started = time.monotonic()
+            if not _run_stage(task, stage, jobs):
+                return
+            if stage == "build":
+                longest = max(time.monotonic() - started, task.longest_seconds)
+                task.store.note_duration(task.family, "build", longest)
 
 
 def remove(root: Path) -> None:
@@ -106,13 +123,16 @@ def _run_stage(task: BuildTask, stage: Stage, jobs: int) -> bool:
     if stage == "checkout":
         remove(task.root)
         task.folders.build.mkdir(parents=True)
-    running = _stamp(task.root, "running")
+    # Further targets that fail must not spoil a finished build for those who use it.
+    running = _stamp(task.root, "adding" if is_built(task.root) else "running")
+    _stamp(task.root, "failed").unlink(missing_ok=True)
     running.write_text(json.dumps(sorted({*_built_targets(task.root), *task.targets})))
     with task.folders.log.open("a+b") as log:
         try:
             problem = _work(task, stage, jobs, log)
         except InputError as error:
             problem = BuildFailure("see the log", str(error))
+    require_room(task.root)
     if problem:
         write_text(_stamp(task.root, "failed"), f"{stage} failed: {problem.reason}\n{problem.log}")
         return False

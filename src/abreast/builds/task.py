@@ -41,6 +41,11 @@ class BuildTask:
         return bool(self.recipe and self.recipe.cmake and self.recipe.cache and not self.is_cached)
 
     @property
+    def longest_seconds(self) -> float:
+        """That any of its family took. The others may have found more in the cache."""
+        return max(self.store.durations(self.family).get("build", [0]))
+
+    @property
     def store(self) -> Store:
         return Store.holding(self.root)
 

@@ -2,8 +2,9 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,6 +52,7 @@ def compare(
     baseline_platform: o.CompareThis = None,
     candidate_platform: o.WithThis = None,
     budget: o.Budget = None,
+    gpu_budget: o.GpuBudget = None,
     asm: o.Asm = None,
     cuda: o.Cuda = None,
     fresh: o.Fresh = None,
@@ -59,6 +61,7 @@ def compare(
     markdown: o.Markdown = None,
     export: o.Export = None,
     fail_on_regression: o.FailOnRegression = None,
+    submit: o.Submit = False,
     cores: o.Cores = None,
     verbose: o.Verbose = False,
 ) -> None:
@@ -76,6 +79,67 @@ def compare(
     _run_workflow(context.params)
 
 
+@app.command()
+def plan(
+    context: typer.Context,
+    baseline: Annotated[str | None, Argument(help=_BASELINE_HELP)] = None,
+    candidate: Annotated[str | None, Argument(help=_CANDIDATE_HELP)] = None,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    benchmark: o.OnlyThese = None,
+    platform: o.OnlyThese = None,
+    baseline_variant: o.CompareThis = None,
+    candidate_variant: o.WithThis = None,
+    baseline_platform: o.CompareThis = None,
+    candidate_platform: o.WithThis = None,
+    budget: o.Budget = None,
+    gpu_budget: o.GpuBudget = None,
+    asm: o.Asm = None,
+    cuda: o.Cuda = None,
+    fresh: o.Fresh = None,
+    rebuild: o.Rebuild = None,
+) -> None:
+    """Show what compare would do: its jobs, what is stored, and the GPU time. It spends nothing.
+
+    \b
+    abreast plan --profile slurm
+    abreast plan v2.1 main --gpu-budget 1h
+    """
+    from abreast.cli import planning
+
+    _run_workflow(context.params, planning.show)
+
+
+@app.command()
+def doctor(
+    context: typer.Context,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    platform: o.OnlyThese = None,
+) -> None:
+    """Check the config, tools, storage and file locks; on Slurm, by a tiny job of each kind.
+
+    \b
+    abreast doctor --profile slurm
+
+    Exit status: 0 if all is in order, else 3.
+    """
+    from abreast.cli import doctor
+
+    _run_workflow(context.params, doctor.examine)
+
+
+@app.command()
+def status() -> None:
+    """Show how far this folder's comparisons are, wherever they run."""
+    from abreast.cli import status
+
+    with _explaining():
+        status.run()
+
+
 @app.command("gpu-bench-comparative", short_help="Compare a crate's benches on the GPU platforms.")
 @app.command("bench-comparative", short_help="Compare a crate's benches on the CPU platforms.")
 def routine(
@@ -89,6 +153,7 @@ def routine(
     filter: o.Filter = None,
     platform: o.OnlyThese = None,
     budget: o.Budget = None,
+    gpu_budget: o.GpuBudget = None,
     asm: o.Asm = None,
     cuda: o.Cuda = None,
     fresh: o.Fresh = None,
@@ -97,6 +162,7 @@ def routine(
     markdown: o.Markdown = None,
     export: o.Export = None,
     fail_on_regression: o.FailOnRegression = None,
+    submit: o.Submit = False,
     cores: o.Cores = None,
     verbose: o.Verbose = False,
 ) -> None:
@@ -216,18 +282,24 @@ def clean(
         cleaning.run(configfile or [], older_than, max_size, dry_run=dry_run)
 
 
-def _run_workflow(given: dict[str, Any]) -> None:
+def _run_workflow(
+    given: dict[str, Any], diversion: Callable[[Any], ExitStatus] | None = None
+) -> None:
     """Each option is the config key of its name."""
     from abreast.cli.workflow import run_comparison
 
-    profiles, cores, verbose = (given.pop(key) for key in ("profile", "cores", "verbose"))
+    profiles, cores, verbose = (given.pop(key, None) for key in ("profile", "cores", "verbose"))
+    if given.pop("submit", False):
+        from abreast.cli import planning
+
+        diversion = partial(planning.submit, profiles)
     settings = [
         f"{key}={value}"
         for key, values in given.items()
         for value in (values if isinstance(values, list | tuple) else [values])
         if value is not None
     ]
-    raise typer.Exit(run_comparison(settings, profiles or [], cores, verbose=verbose))
+    raise typer.Exit(run_comparison(settings, profiles or [], cores, diversion, verbose=verbose))
 
 
 @contextmanager

@@ -18,6 +18,12 @@ WithThis = Annotated[str | None, Option(metavar="NAME", help="...with this one, 
 Budget = Annotated[
     str | None, Option(metavar="TIME", help="Most measuring time for one result, like 10m.")
 ]
+GpuBudget = Annotated[
+    str | None, Option(metavar="TIME", help="Most GPU time for this whole run, like 2h.")
+]
+Submit = Annotated[
+    bool, Option("--submit", help="Run it all as a Slurm job, which outlives the login.")
+]
 Asm = Annotated[
     bool | None, Option("--asm/--no-asm", help="Default: on x86-64, if the crate has it.")
 ]

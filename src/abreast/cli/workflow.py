@@ -3,7 +3,8 @@
 import io
 import logging
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 
@@ -12,14 +13,21 @@ from snakemake.logging import logger
 
 import abreast
 from abreast.engine.session import Session
-from abreast.errors import ExitStatus
+from abreast.errors import ExitStatus, full_disk
+from abreast.files import require_room
 
 _BUNDLE = Path(abreast.__file__).parent / "bundle"
 
 
 def run_comparison(
-    settings: Sequence[str], profiles: Sequence[str], cores: int | None, *, verbose: bool
+    settings: Sequence[str],
+    profiles: Sequence[str],
+    cores: int | None,
+    diversion: Callable[[Session], ExitStatus] | None,
+    *,
+    verbose: bool,
 ) -> int:
+    Session.diversion = diversion
     argv = ["report", "--snakefile", str((_BUNDLE / "Snakefile").resolve()), "--scheduler=greedy"]
     argv += ["--workflow-profile=none"]
     argv += [f"--profile={_profile(name)}" for name in profiles]
@@ -43,16 +51,25 @@ def run_comparison(
             Session.current.stop_progress()
     if succeeded and Session.current:
         return Session.current.conclude()
-    print(
-        "The comparison did not finish. Another run, without --fresh or --rebuild, continues it.",
-        file=sys.stderr,
-    )
+    advice = "Another run, without --fresh or --rebuild, continues it."
+    print(f"The comparison did not finish. {_full_disk() or advice}", file=sys.stderr)
     stopped_by = Session.current and Session.current.stopped_by
     return 128 + stopped_by if stopped_by else ExitStatus.FAILED
 
 
 def _is_unexpected_error(record: logging.LogRecord) -> bool:
-    return record.levelno >= logging.ERROR and not (Session.current and Session.current.stopped_by)
+    is_error = record.levelno >= logging.ERROR
+    return is_error and not (Session.current and Session.current.stopped_by) and not _full_disk()
+
+
+def _full_disk() -> str | None:
+    plan = getattr(Session.current, "plan", None)
+    try:
+        for folder in (Path.cwd(), *([plan.store.root] if plan else []), tempfile.gettempdir()):
+            require_room(Path(folder))
+    except OSError as error:
+        return full_disk(error)
+    return None
 
 
 def _profile(name: str) -> str:

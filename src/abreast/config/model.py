@@ -43,18 +43,16 @@ class Gpu(Section):
     count: Count = 1
 
 
-class Slurm(Section):
+class SiteSettings(Section):
     partition: str | None = None
-    build_partition: str | None = None
-    gpu_model: str | None = None
+    account: str | None = None
+    qos: str | None = None
+    reservation: str | None = None
     constraint: str | None = None
-    cpus: Count = 2
     extra: str | None = None
-
-    @property
-    def measuring_wishes(self) -> dict[str, Any]:
-        """What was set for the job that measures."""
-        return self.model_dump(exclude_defaults=True, exclude={"build_partition"})
+    time_limit: Duration | None = None
+    queue_wait: Duration | None = None
+    jobs: Count | None = None
 
     @field_validator("extra")
     @classmethod
@@ -63,6 +61,18 @@ class Slurm(Section):
             if _RESERVED_SBATCH_OPTION.match(word):
                 raise ValueError(f"'{word}' would keep Snakemake from tracking jobs. Remove it.")
         return extra
+
+
+class Slurm(SiteSettings):
+    build_partition: str | None = None
+    gpu_model: str | None = None
+    cpus: Count = 2
+
+    @property
+    def measuring_wishes(self) -> dict[str, Any]:
+        """What was set that bears on which machine measures."""
+        keys = {"partition", "gpu_model", "constraint", "cpus", "extra"}
+        return self.model_dump(exclude_defaults=True, include=keys)
 
 
 class Platform(Section):
@@ -144,6 +154,18 @@ class CTest(Section):
     folder: str = "."
 
 
+class Mpi(Section):
+    ranks: Count
+    nodes: Count = 1
+    launcher: CommandText = "mpiexec -n ${ranks}"
+
+    @model_validator(mode="after")
+    def _each_node_has_a_rank(self) -> Self:
+        if self.nodes > self.ranks:
+            raise problem_at("nodes", "there are more nodes than ranks. Lower it.")
+        return self
+
+
 class Benchmark(Variant):
     harness: Annotated[str, one_of("harness", lambda: list(HARNESSES))] = "criterion"
     build: str | None = None
@@ -160,6 +182,9 @@ class Benchmark(Variant):
     platforms: Annotated[Words, Field(min_length=1)] | None = None
     exclude: Words = Field(default=[])
     variants: dict[Name, Annotated[dict[Name, Variant], Field(min_length=1)]] = Field(default={})
+    gpus: Count | None = None
+    exclusive: bool = False
+    mpi: Mpi | None = None
     budget: Duration | None = None
     timeout: Duration | None = None
     verdict: Verdict = Field(default_factory=Verdict)
@@ -178,6 +203,12 @@ class Benchmark(Variant):
         return (
             {"label": value} if isinstance(value, str) and not isinstance(value, Blank) else value
         )
+
+    @field_validator("mpi", mode="before")
+    @classmethod
+    def _a_number_counts_ranks(cls, value: Any) -> Any:
+        is_number = isinstance(value, str) and not isinstance(value, Blank)
+        return {"ranks": value} if is_number else value
 
     @field_validator("pattern", mode="before")
     @classmethod
@@ -218,7 +249,9 @@ class Config(Section):
     builds: dict[Name, Build] = Field(default={})
     benchmarks: dict[Name, Benchmark] = Field(default={})
     output_variable: Name | None = None
+    slurm: SiteSettings = Field(default_factory=SiteSettings)
     budget: Duration = 600
+    gpu_budget: Duration | None = None
     timeout: Duration | None = None
     verdict: Verdict = Field(default_factory=Verdict)
 

@@ -14,6 +14,7 @@ _ONLY_WHERE = {
     **dict.fromkeys(["source", "build", "install"], "in builds and benchmarks"),
     "jobs": "in builds",
     "output": "in benchmarks",
+    "ranks": "in 'mpi.launcher'",
     "arch": "on a CUDA or ROCm platform, or one that lists it, like gpu: {arch: [90]}",
     "kokkos_arch": "on a platform with one GPU architecture",
 }

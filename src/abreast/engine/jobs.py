@@ -1,71 +1,77 @@
 """The jobs that build and measure. Each says what it is doing, and leaves a receipt."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from abreast.builds import stages
 from abreast.builds.cleaning import using
 from abreast.builds.stages import Stage
-from abreast.files import locked, write_text
-from abreast.machines import processes
-from abreast.measuring.job import measure
-from abreast.measuring.progress import Progress
-from abreast.planning.plan import PLAN_VARIABLE, Plan
-from abreast.reports.formatting import duration
+from abreast.engine.lanes import Lane, job_deadline
+from abreast.engine.speaker import Speaker
+from abreast.errors import ExitStatus, InputError, full_disk
+from abreast.files import write_text
+from abreast.machines import processes, workers
+from abreast.planning.plan import PLAN_VARIABLE, Plan, stage_name
+from abreast.scheduling.board import SupersededError
 
-Say = Callable[[str], None]
+_SECONDS_BETWEEN_LOOKS = 0.2
 _DOING = {"checkout": "Checking out", "configure": "Configuring", "build": "Building"}
 
 
-def start_job() -> Plan:
-    """For a job that has a process to itself."""
-    processes.become_job()
-    return Plan.load(Path(os.environ[PLAN_VARIABLE]))
+def stage_job(name: str, stage: Stage, threads: int) -> None:
+    with _explaining():
+        _run([partial(run_stage, _load_plan(), name, stage, threads)])
+
+
+def pack_job(name: str) -> None:
+    with _explaining():
+        plan = _load_plan()
+        deadline, pack = job_deadline(plan), plan.work.packs[name]
+        tasks = (plan.results[result] for result in plan.work.order_for(name))
+        # The job may outlive the process that planned it.
+        with using(plan.store, (root for task in tasks for root in task.build_roots)):
+            _run([Lane(plan, name, number, deadline).run for number in range(pack.lanes)])
+        write_text(plan.view.receipt("run", name), "")
 
 
 def run_stage(plan: Plan, name: str, stage: Stage, threads: int = 1) -> None:
-    task = plan.builds[name]
-    needs = using(plan.store, task.needs.values())
-    with _job(plan, stage, name) as say, needs, _turn(plan, say, measures=False):
-        say(f"{_DOING[stage]} {task.label}")
-        waiting = partial(say, f"Waiting for another comparison to build {task.label}")
-        stages.advance(task, stage, jobs=threads, on_wait=waiting)
+    task, speaker = plan.builds[name], Speaker(plan, stage_name(stage, name))
+    doing = f"{_DOING[stage]} {task.label}"
 
+    def wait() -> None:
+        speaker.say(f"Waiting for another comparison to build {task.label}")
+        while stages.is_being_made(task.root):
+            processes.pause(_SECONDS_BETWEEN_LOOKS)
+        speaker.say(doing)
 
-def run_pack(plan: Plan, name: str) -> None:
-    roots = (root for result in plan.work.packs[name] for root in plan.results[result].build_roots)
-    # The job may outlive the process that planned it.
-    with _job(plan, "run", name) as say, using(plan.store, roots), _turn(plan, say, measures=True):
-        for result in plan.work.packs[name]:
-            task = plan.results[result]
-            say(f"Measuring {task.subject.name}: warming up")
-            measure(task, partial(_say_progress, say, task.subject.name))
-
-
-@contextmanager
-def _job(plan: Plan, stage: str, name: str) -> Iterator[Say]:
-    status = plan.view.statuses / f"{stage}-{name}"
-    try:
-        yield partial(write_text, status)
-    finally:
-        status.unlink(missing_ok=True)
+    with speaker, using(plan.store, task.needs.values()), speaker.turn("build", doing):
+        stages.advance(task, stage, jobs=threads, on_wait=wait)
+        plan.board.end(stage_name(stage, name))
     write_text(plan.view.receipt(stage, name), "")
 
 
-def _turn(plan: Plan, say: Say, *, measures: bool) -> AbstractContextManager[None]:
-    """Keeps comparisons on one machine out of each other's way. On a cluster, Slurm does."""
-    if plan.on_cluster:
-        return nullcontext()
-    waiting = partial(say, "Waiting for another comparison on this machine")
-    return locked(plan.store.machine_lock, shared=not measures, on_wait=waiting)
+def _load_plan() -> Plan:
+    return Plan.load(Path(os.environ[PLAN_VARIABLE]))
 
 
-def _say_progress(say: Say, name: str, progress: Progress) -> None:
-    most = duration(progress.budget_left)
-    limit = f"at most {most} left"
-    if progress.seconds_left is not None and progress.seconds_left < progress.budget_left:
-        limit = f"about {duration(max(1, progress.seconds_left))} left (at most {most})"
-    say(f"Measuring {name}: {progress.settled} of {progress.cases} decided, {limit}")
+def _run(works: Sequence[Callable[[], object]]) -> None:
+    if not workers.run_all([_explaining()(work) for work in works]):
+        sys.exit(ExitStatus.FAILED)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    try:
+        yield
+    except (SupersededError, KeyboardInterrupt):
+        sys.exit(ExitStatus.FAILED)
+    except InputError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        if message := full_disk(error):
+            sys.exit(message)
+        raise

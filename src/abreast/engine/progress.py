@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from abreast.planning.plan import Plan
 from abreast.reports.formatting import count, duration, printable
+from abreast.scheduling.board import SupersededError
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -19,9 +20,6 @@ class ProgressDisplay(threading.Thread):
         super().__init__(daemon=True)
         self._plan, self._in_place = plan, in_place
         self._stopping = threading.Event()
-        # A killed run leaves its last words and receipts behind.
-        for path in [*plan.view.statuses.glob("*"), *plan.view.jobs.glob("run/*")]:
-            path.unlink()
 
     def run(self) -> None:
         shown, shown_at = "", 0.0
@@ -43,22 +41,19 @@ class ProgressDisplay(threading.Thread):
         self.join()
 
     def _line(self) -> str:
-        plan, statuses = self._plan, {}
-        for path in sorted(plan.view.statuses.glob("[!.]*")):
-            with suppress(OSError):  # The job may have just ended.
-                statuses[path.name] = printable(path.read_text(encoding="utf-8"))
-        waiting = [
-            plan.results[result].budget
-            for pack, results in plan.work.packs.items()
-            if f"run-{pack}" not in statuses and not plan.view.receipt("run", pack).exists()
-            for result in results
-        ]
-        if not statuses:
-            return "Waiting for Slurm" if plan.on_cluster and waiting else ""
-        first, *others = statuses.values()
+        board, estimates = self._plan.board, self._plan.work.estimates
+        if not (sayings := board.sayings):
+            return ""
+        first, *others = map(printable, sayings.values())
         line = first + (f" (+{count(len(others), 'job')})" if others else "")
-        if waiting and any(name.startswith("run-") for name in statuses):
-            line += f"; then {len(waiting)} more, at most {duration(sum(waiting))}"
+        if lanes := sum(name.startswith("run-") for name in sayings):
+            with suppress(OSError, SupersededError):
+                board.read()
+            left = [estimate for result, estimate in estimates.items() if result not in board.ended]
+            if len(left) > lanes:
+                line += f"; {len(left):,} of {count(len(estimates), 'result')} left"
+                if not any(estimate.is_guess for estimate in left):
+                    line += f", about {duration(sum(one.seconds for one in left) / lanes)}"
         return line
 
     def _write(self, text: str) -> None:

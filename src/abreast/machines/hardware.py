@@ -40,7 +40,7 @@ def describe(gpu_api: str | None = None) -> Machine:
     return Machine(
         host=socket.gethostname(),
         cpu=cpu_model(),
-        cores=usable_cores(),
+        cores=len(usable_cores()),
         gpus=_nvidia_gpus() if gpu_api == "cuda" else {},
         visible_gpus=os.environ.get(gpus.DEVICE_LISTS[gpu_api]) if gpu_api else None,
         slurm_job=os.environ.get("SLURM_JOB_ID"),
@@ -52,7 +52,7 @@ def details(gpu_api: str | None, environments: Iterable[Mapping[str, str]]) -> d
     lists = {
         str([env.get(name) for name in gpus.DEVICE_LISTS.values()]): env for env in environments
     }
-    core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    core = min(usable_cores())
     return {
         "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
         "memory_bytes": psutil.virtual_memory().total,
@@ -63,9 +63,10 @@ def details(gpu_api: str | None, environments: Iterable[Mapping[str, str]]) -> d
     }
 
 
-def usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+def usable_cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return {*range(os.cpu_count() or 1)}
 
 
 def cpu_model() -> str:

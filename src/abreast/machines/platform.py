@@ -1,5 +1,6 @@
 """One platform of a config, with a single value for each axis of its matrix."""
 
+import functools
 import json
 import os
 import re
@@ -31,6 +32,8 @@ class ResolvedPlatform:
     """The architectures that `auto` found."""
     folder: Path = field(default_factory=Path.cwd)
     """Where the command ran, from which a container's relative paths start."""
+    unavailable: str = ""
+    """Why nothing can be built or measured for it in this run."""
 
     @property
     def architectures(self) -> list[str]:
@@ -66,7 +69,8 @@ class ResolvedPlatform:
         """The environment after the platform's `setup` and `env`, on the machine that asks."""
         scope = Scope(self.names, environment.inherited())
         if self.settings.setup:
-            scope = Scope(self.names, _environment_after(scope.script(self.settings.setup), scope))
+            script, before = scope.script(self.settings.setup), tuple(scope.environment.items())
+            scope = Scope(self.names, _environment_after(script, before))
         return scope.with_variables(self.settings.env)
 
 
@@ -78,11 +82,12 @@ def _kokkos_name(arch: str) -> str:
     return generation + number[0]
 
 
-def _environment_after(script: str, scope: Scope) -> dict[str, str]:
+@functools.cache
+def _environment_after(script: str, before: tuple[tuple[str, str], ...]) -> dict[str, str]:
     report = f'python=$1 code=$2; set --\n{script}\nexec "$python" -I -S -c "$code"'
     shell = subprocess.run(
         [*BASH, report, "bash", sys.executable, _PRINT_ENVIRONMENT],
-        env=scope.environment,
+        env=dict(before),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -91,9 +96,7 @@ def _environment_after(script: str, scope: Scope) -> dict[str, str]:
     try:
         return dict(json.loads(shell.stdout.splitlines()[-1]))
     except (IndexError, TypeError, ValueError):
-        output = environment.redact(
-            shell.stderr.strip()[-1000:], environment.secrets(scope.environment)
-        )
+        output = environment.redact(shell.stderr.strip()[-1000:], environment.secrets(dict(before)))
         raise InputError(
             f"'setup' stopped with status {shell.returncode}. Try it in bash.\n{output}".strip(),
             script[:20],

@@ -24,6 +24,7 @@ MAX_LOG_BYTES = 256 * 2**20
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _owns_all_children = False
+_stopping = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,18 @@ def on_stop_signal(stop: Callable[[int], object]) -> None:
     def handle(received: int, _: object) -> None:
         for number in heeded:
             signal.signal(number, lambda *_: None)
+        _stopping.set()
         stop(received)
 
     for number in heeded:
         signal.signal(number, handle)
+
+
+def pause(seconds: float) -> None:
+    """For a wait that a stop signal must end, in whichever thread."""
+    time.sleep(seconds)
+    if _stopping.is_set():
+        raise KeyboardInterrupt
 
 
 def stop_children() -> None:
@@ -111,8 +120,11 @@ def run(
         _kill_group(process.pid)
         process.wait()
         if _owns_all_children and (interrupted or not spare_daemons):
-            _kill_orphans()
+            kill_orphans()
     failure = watchdog.reason or _describe(status)
+    if failure and "SLURM_JOB_ID" in os.environ:
+        # Slurm ends a job by signalling each of its processes. Ours may be next.
+        time.sleep(0.1)
     return Exit(seconds, failure, watchdog.timed_out, threaded, status >= 0)
 
 
@@ -176,7 +188,7 @@ def _kill_group(group: int) -> bool:
     return False
 
 
-def _kill_orphans() -> None:
+def kill_orphans() -> None:
     with suppress(ChildProcessError, psutil.AccessDenied):  # No child is left that we may end.
         while True:
             if os.waitpid(-1, os.WNOHANG)[0]:

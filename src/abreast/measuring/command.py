@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from abreast.builds.system import Folders, Program
+from abreast.config.model import Mpi
 from abreast.config.placeholders import Command, Scope
+from abreast.errors import InputError
 from abreast.machines import environment, tools
 from abreast.machines.container import Container
 from abreast.measuring.task import Subject
@@ -20,6 +22,8 @@ class SideCommand:
     env: Mapping[str, str]
     chosen_libraries: list[Path] = field(default_factory=list)
     """The folders that the benchmark or its variant puts on the search path."""
+    launcher: list[str] = field(default_factory=list)
+    """MPI's, which goes before the container."""
     container: Container = field(default_factory=Container)
 
     @property
@@ -54,4 +58,12 @@ def resolve(
         folders.source / scope.text(settings.cwd) if settings.cwd else home,
         scope.environment,
         [Path(one) for one in search if one and one not in usual],
+        _launcher(settings.mpi, scope) if settings.mpi else [],
     )
+
+
+def _launcher(mpi: Mpi, scope: Scope) -> list[str]:
+    command = scope.with_names(ranks=mpi.ranks).command(mpi.launcher)
+    if command.script is not None:
+        raise InputError("'mpi.launcher' is a prefix of words. Move shell syntax into a script.")
+    return command.words

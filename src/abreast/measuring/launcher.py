@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from abreast.files import require_room
 from abreast.harnesses.content import Content, Output, OutputError
 from abreast.harnesses.harness import Harness, Invocation, Listed, ListingError, Remains, Request
 from abreast.machines import environment, peak_memory, processes
@@ -161,7 +162,7 @@ class Launcher:
                 self._argv(extra), command.cwd, {**command.env, **extra.env}
             )
             ended = processes.run(
-                [*wrapper, *argv],
+                [*wrapper, *command.launcher, *argv],
                 cwd=command.cwd,
                 env=env,
                 log=streams[0],
@@ -169,6 +170,7 @@ class Launcher:
                 timeout=self.timeout,
                 seat=seat,
             )
+            require_room(self.output.parent)
             log = "".join(map(processes.tail, reversed(streams)))
         return ended, environment.redact(log, self._secrets)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.format import failed
 from abreast.harnesses.units import usual_direction
+from abreast.machines.hardware import Machine
 from abreast.measuring.costs import Costs
 from abreast.measuring.journal import (
     Exhausted,
@@ -144,6 +145,9 @@ class Series:
 
     def _apply(self, record: Record) -> None:
         if isinstance(record, Job):
+            if self._job and not self._stays_put(record.machine):
+                self._unpaired.clear()
+                self.ledger.drop_halves()
             self._job += 1
             # Each selection has the budget to itself, or a filtered run would starve the rest.
             self._is_own_selection = record.selection == self.task.selection
@@ -151,6 +155,12 @@ class Series:
             self._is_exhausted |= self._is_own_selection and record.budget >= self.task.budget
         elif isinstance(record, Round):
             self._apply_round(record)
+
+    def _stays_put(self, machine: Machine) -> bool:
+        """Only then may its launches complete the pairs that the job before it began."""
+        before = self.jobs[self._job - 1].machine
+        may_move = machine.slurm_job or before.slurm_job or self.task.subject.gpu
+        return machine.host == before.host and not may_move
 
     def _apply_round(self, record: Round) -> None:
         if record.disturbances:

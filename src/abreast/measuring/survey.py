@@ -9,13 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from abreast.builds import stages, toolchain
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import digest, file_digest
 from abreast.harnesses.content import Content, OutputError
 from abreast.harnesses.harness import ListingError
 from abreast.machines import environment
-from abreast.machines.hardware import Machine
 from abreast.measuring import obstacles
 from abreast.measuring.command import SideCommand
 from abreast.measuring.journal import Launch, SideSurvey, Survey
@@ -44,7 +42,7 @@ class Findings:
         return Survey({side: self.sides.get(side, SideSurvey()) for side in SIDES})
 
 
-def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
+def survey(task: MeasureTask, output: Path, variables: Mapping[str, str]) -> Findings:
     if failures := obstacles.of_builds(task):
         return Findings(failures)
     try:
@@ -55,12 +53,14 @@ def survey(task: MeasureTask, machine: Machine, output: Path) -> Findings:
     # A benchmark that only one side has is added or removed, not broken.
     if len(absent) == len(SIDES):
         return Findings({side: SideSurvey(failure=reason) for side, reason in absent.items()})
+    for programs in commands.values():
+        programs |= {name: replace(c, env={**c.env, **variables}) for name, c in programs.items()}
     findings = Findings(launchers=_launchers(task, commands, output))
     sha256 = functools.cache(file_digest)  # Programs share libraries, and sides may share all.
     digests = _digests(task, findings.launchers, sha256)
     spared = _spared(task, digests)
     if spared != findings.launchers.keys() and (
-        reason := obstacles.of_gpu(task, machine, findings.environments)
+        reason := obstacles.of_gpu(task, findings.environments)
     ):
         return Findings(dict.fromkeys(SIDES, SideSurvey(failure=reason)))
     for side, programs in commands.items():
@@ -145,14 +145,12 @@ def _commands(
     task: MeasureTask, output: Path
 ) -> tuple[dict[str, dict[str, SideCommand]], dict[str, str]]:
     """Each side's programs; and the sides that lack the benchmark, with how that shows."""
-    scopes: dict[str, Scope] = {}
     absent, found = {}, {}
     for side, build in task.builds.items():
         subject = task.subject.on(side)
-        if subject.platform.name not in scopes:
-            scopes[subject.platform.name] = subject.platform.scope()
+        scope = subject.platform.scope()
         try:
-            finder = Finder(subject, task.harness, build, scopes[subject.platform.name], output)
+            finder = Finder(subject, task.harness, build, scope, output)
             found[side] = finder.programs()
         except AbsentError as error:
             absent[side] = str(error)

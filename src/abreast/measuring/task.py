@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from abreast.builds.task import BuildTask
-from abreast.config.model import Benchmark, Variant
+from abreast.config.model import Benchmark, Gpu, Variant
 from abreast.harnesses import HARNESSES
 from abreast.harnesses.harness import Harness
 from abreast.machines.platform import ResolvedPlatform
@@ -38,9 +38,25 @@ class Subject:
         return f"{self.platform.name}/{self.benchmark}/{self.variant}"
 
     @property
+    def gpu(self) -> Gpu | None:
+        """The platform's, as many as the benchmark asks for."""
+        gpu, count = self.platform.settings.gpu, self.settings.gpus
+        return gpu.model_copy(update={"count": count}) if gpu and count else gpu
+
+    @property
+    def gpu_count(self) -> int:
+        """On all of its nodes."""
+        nodes = self.settings.mpi.nodes if self.settings.mpi else 1
+        return gpu.count * nodes if (gpu := self.gpu) else 0
+
+    @property
     def parts(self) -> list["Subject"]:
         """Each side's own or, where they share it, this one."""
         return list(self.sides.values()) or [self]
+
+    @property
+    def unavailable(self) -> str:
+        return max(one.platform.unavailable for one in self.parts)
 
     @property
     def platform_names(self) -> set[str]:

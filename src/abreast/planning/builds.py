@@ -149,7 +149,7 @@ class BuildMaker:
             return digest(source.key), ""
         scope = self.scope(draft.platform)
         slurm = draft.platform.settings.slurm
-        site = ["slurm", slurm.build_partition] if self.mode.on_cluster else hardware.cpu_model()
+        site = ["slurm", slurm.build_partition] if self.mode.site else hardware.cpu_model()
         with self.loaded.document.blaming("builds", name):
             context = draft.context(scope, folders=ANY_BUILD.needing(draft.needs))
             shared = identity.recipe_key(draft, context)

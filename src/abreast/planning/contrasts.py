@@ -37,7 +37,7 @@ def check_one_job_suits(loaded: LoadedConfig, subject: Subject) -> None:
     for side in subject.sides.values():
         own = side.platform.settings
         is_granted = own.slurm.measuring_wishes.items() <= host.slurm.model_dump().items()
-        if not is_granted or (own.gpu and host.gpu and own.gpu.count != host.gpu.count):
+        if not is_granted or side.gpu_count not in (0, subject.gpu_count):
             raise loaded.document.error(
                 (CANDIDATE, "platform"),
                 "both sides run in one job, but these platforms ask Slurm for different things. "

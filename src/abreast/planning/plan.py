@@ -2,17 +2,23 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from abreast.builds.stages import Stage
 from abreast.builds.task import BuildTask
+from abreast.config.model import SiteSettings
 from abreast.errors import InputError
 from abreast.files import digest, write_text
 from abreast.measuring.task import MeasureTask
-from abreast.results.comparison import Heading
+from abreast.results.comparison import Heading, Stop
 from abreast.results.layout import View
+from abreast.scheduling.board import Board, GpuPurse
+from abreast.scheduling.estimates import Estimate
+from abreast.scheduling.packs import Pack
+from abreast.scheduling.requests import Site
 from abreast.store import Store
 
 PLAN_VARIABLE = "ABREAST_PLAN"
@@ -22,17 +28,20 @@ PLAN_VARIABLE = "ABREAST_PLAN"
 class Mode:
     """How the workflow was started."""
 
-    on_cluster: bool = False
+    site: Site | None = None
+    """The cluster, if it runs on one."""
     fresh: bool = False
     rebuild: bool = False
     is_dry_run: bool = False
-    account: str | None = None
-    """Slurm's, from the profile."""
 
 
 def job_name(label: str, key: str) -> str:
     """Readable, unique, and safe in a path and on Slurm's command line."""
     return "-".join([*re.findall(r"[A-Za-z0-9]+", label[:80]), key[:10]])
+
+
+def stage_name(stage: Stage, build: str) -> str:
+    return f"{stage}-{build}"
 
 
 @dataclass(frozen=True)
@@ -41,8 +50,20 @@ class Work:
 
     stages: dict[str, list[Stage]] = field(default_factory=dict)
     """By build: the stages that it lacks."""
-    packs: dict[str, list[str]] = field(default_factory=dict)
-    """By pack: the results that one job measures."""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    """By result that needs measuring."""
+    packs: dict[str, Pack] = field(default_factory=dict)
+
+    @property
+    def last_stages(self) -> list[str]:
+        """Of the builds that compile."""
+        return [stage_name("build", name) for name, due in self.stages.items() if "build" in due]
+
+    def order_for(self, name: str) -> list[str]:
+        """The pack's own results, and then its pool's others, from their far ends."""
+        own = self.packs[name]
+        others = (pack for pack in self.packs.values() if pack.pool == own.pool and pack is not own)
+        return [*own.results, *(result for pack in others for result in reversed(pack.results))]
 
 
 @dataclass(frozen=True)
@@ -53,11 +74,32 @@ class Plan:
     builds: dict[str, BuildTask]
     results: dict[str, MeasureTask]
     """By their path within the comparison."""
+    slurm: SiteSettings
+    gpu_budget: float | None
+    wanted_files: dict[str, str]
+    fail_on_regression: bool
+    run: str
+    """Tells this run from others of the same comparison."""
     work: Work = field(default_factory=Work)
 
     @property
     def view(self) -> View:
         return View(self.heading.id)
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.view.boards / self.run)
+
+    def purse_of(self, result: str) -> GpuPurse | None:
+        gpus = self.results[result].subject.gpu_count
+        return GpuPurse(self.board, self.gpu_budget, gpus) if self.gpu_budget and gpus else None
+
+    def stop_of(self, result: str) -> Stop | None:
+        """Why this run has left it unfinished, if it has."""
+        if cause := self.results[result].subject.unavailable:
+            reason, _, log = cause.partition("\n")
+            return Stop(f"its GPU's architecture is unknown: {reason}", log)
+        return self.board.read().ended.get(result) if result in self.work.estimates else None
 
     def save(self) -> Path:
         text = TypeAdapter(Plan).dump_json(self, exclude_defaults=True).decode()

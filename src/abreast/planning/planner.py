@@ -1,6 +1,7 @@
 """From a checked config to a plan."""
 
 import os
+import uuid
 from collections.abc import Iterable
 
 from abreast.config.loading import DEFAULT_FILE, LoadedConfig
@@ -8,6 +9,7 @@ from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.exports import files
 from abreast.machines import environment
+from abreast.measuring.task import Subject
 from abreast.planning import contrasts, matrix
 from abreast.planning.architectures import with_architectures
 from abreast.planning.builds import BuildMaker
@@ -17,6 +19,8 @@ from abreast.planning.sides import resolve_sides
 from abreast.planning.tasks import TaskMaker
 from abreast.results.comparison import Heading
 from abreast.results.layout import comparison_id, result_path
+from abreast.scheduling import requests
+from abreast.scheduling.requests import Site
 from abreast.sources.sides import Side
 from abreast.store import Store
 from abreast.verdicts.table import BASELINE, CANDIDATE
@@ -31,8 +35,8 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     loaded = with_benches(loaded, sides)
     everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
     subjects = matrix.selected(loaded, everything)
-    for subject in subjects if mode.on_cluster else []:
-        contrasts.check_one_job_suits(loaded, subject)
+    if mode.site:
+        _check_cluster(loaded, subjects, mode.site)
     subjects = with_architectures(loaded, subjects, store, mode)
     builder = BuildMaker(loaded, store, sides, mode, subjects)
     maker = TaskMaker(loaded, builder, len(everything))
@@ -40,7 +44,18 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
         result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
         for s in subjects
     }
-    return Plan(_heading(loaded, sides), store, mode.on_cluster, builder.builds, results)
+    return Plan(
+        heading=_heading(loaded, sides),
+        store=store,
+        on_cluster=bool(mode.site),
+        builds=builder.builds,
+        results=results,
+        slurm=config.slurm,
+        gpu_budget=config.gpu_budget,
+        wanted_files=config.wanted_files,
+        fail_on_regression=config.fail_on_regression,
+        run=uuid.uuid4().hex[:12],
+    )
 
 
 def open_store(loaded: LoadedConfig) -> Store:
@@ -57,6 +72,17 @@ def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
         entries.update(root for task in tasks for root in task.build_roots)
     for entry in entries:
         plan.store.make_latest(entry)
+
+
+def _check_cluster(loaded: LoadedConfig, subjects: list[Subject], site: Site) -> None:
+    with loaded.document.blaming("slurm"):
+        requests.check(site.for_bookkeeping())
+    for subject in {(one.platform.name, one.benchmark): one for one in subjects}.values():
+        contrasts.check_one_job_suits(loaded, subject)
+        with loaded.document.blaming("platforms", subject.platform.key_in_config):
+            requests.check(site.for_measuring(subject))
+            for part in subject.parts:
+                requests.check(site.for_building(part.platform))
 
 
 def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:

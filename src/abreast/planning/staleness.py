@@ -8,12 +8,14 @@ from pydantic import ValidationError
 
 from abreast.builds import stages
 from abreast.exports.routine import left_by
-from abreast.files import digest
 from abreast.measuring.series import Series
-from abreast.planning.plan import Plan, Work, job_name
+from abreast.planning.plan import Plan, Work
 from abreast.results.comparing import is_gathered
 from abreast.results.layout import COMPARISON, SERIES
 from abreast.results.parsing import Parsed, fingerprint
+from abreast.scheduling import packs
+from abreast.scheduling.estimates import Estimator
+from abreast.scheduling.requests import Site
 
 
 @dataclass
@@ -23,10 +25,13 @@ class Staleness:
     """Files that may exist, but no longer tell the truth."""
 
 
-def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Staleness:
+def examine(
+    plan: Plan, results: Iterable[str], site: Site | None, *, wants_builds: bool
+) -> Staleness:
     """`wants_builds`: the builds are a goal of their own, even if nothing is left to measure."""
     stale, view, heading = Staleness(), plan.view, plan.heading
     needed_builds: set[Path] = set()
+    estimator, estimates = Estimator(plan.store), stale.work.estimates
     for result in results:
         task = plan.results[result]
         parsed = _parsed(view.root / result / SERIES)
@@ -35,13 +40,14 @@ def examine(plan: Plan, results: Iterable[str], *, wants_builds: bool) -> Stalen
             stale.outputs.append(view.root / result / SERIES)
         if not all(path.exists() for path in left_by(task, heading, result).values()):
             stale.outputs.append(view.root / result / COMPARISON)
-        needs_run = not is_current and Series(task).needs_measuring
-        if needs_run:
-            pack = job_name(task.subject.name, digest(result))
-            stale.work.packs[pack] = [result]
-            stale.outputs.append(view.receipt("run", pack))
-        if needs_run or wants_builds:
+        if task.subject.unavailable:
+            continue
+        if not is_current and (series := Series(task)).needs_measuring:
+            estimates[result] = estimator.of(series)
+        if result in estimates or wants_builds:
             needed_builds.update(task.build_roots)
+    stale.work.packs.update(packs.make(plan.results, estimates, site, plan.gpu_budget))
+    stale.outputs += [view.receipt("run", pack) for pack in stale.work.packs]
     for name, build in plan.builds.items():
         if build.root in needed_builds and (remaining := stages.remaining(build)):
             stale.work.stages[name] = remaining

@@ -7,9 +7,9 @@ from pathlib import Path
 from abreast.builds.system import ANY_BUILD
 from abreast.builds.task import BuildTask
 from abreast.config.loading import LoadedConfig
+from abreast.config.placeholders import Command
 from abreast.files import digest
 from abreast.machines import environment, hardware, tools
-from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring import command
 from abreast.measuring.task import MeasureTask, Subject
 from abreast.planning.builds import BuildMaker
@@ -53,6 +53,8 @@ class TaskMaker:
         container = subject.platform.container(scope)
         if settings.command and not (container or folders.needs):
             tools.require_program_of(start.command, start.env, built_in=ANY_BUILD.root)
+        if start.launcher:
+            tools.require_program_of(Command(start.launcher), start.env, built_in=ANY_BUILD.root)
         # What the config spells out counts even if it looks volatile or secret.
         named = {*environment.overrides(), *subject.platform.settings.env}
         named.update(name for layer in subject.layers for name in layer.env)
@@ -60,7 +62,8 @@ class TaskMaker:
         program = tools.find(start.words[0], start.env) if start.words else None
         # Apart, so that the keys of series without them stay as they were.
         later = settings.model_dump(
-            include={"ctest", "pattern", "unit", "self_contained"}, exclude_defaults=True
+            include={"ctest", "pattern", "unit", "self_contained", "exclusive", "mpi"},
+            exclude_defaults=True,
         )
         later |= {"container": tools.image_identity(container)} if container else {}
         return digest(
@@ -72,12 +75,12 @@ class TaskMaker:
             tools.file_identities(
                 tools.named_programs([program or "", *start.words], start.env, str(start.cwd))
             ),
-            self._measuring_site(subject.platform),
+            self._measuring_site(subject),
         )
 
-    def _measuring_site(self, platform: ResolvedPlatform) -> object:
-        settings = platform.settings
-        gpu = settings.gpu and [settings.gpu.api, settings.gpu.count]
-        if self.builder.mode.on_cluster:
+    def _measuring_site(self, subject: Subject) -> object:
+        settings = subject.platform.settings
+        gpu = subject.gpu and [subject.gpu.api, subject.gpu.count]
+        if self.builder.mode.site:
             return ["slurm", gpu, settings.slurm.measuring_wishes]
         return [gpu, hardware.describe(settings.gpu.api if settings.gpu else None).model]

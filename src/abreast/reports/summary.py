@@ -1,11 +1,19 @@
 """The words and cells of a report, which the terminal and Markdown only lay out."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from abreast.reports import conditions, formatting
 from abreast.reports.formatting import count, few, printable
-from abreast.results.comparison import VERDICTS, CaseResult, Comparison, Place, ResultSummary
+from abreast.results.comparison import (
+    VERDICTS,
+    CaseResult,
+    Comparison,
+    Heading,
+    Place,
+    ResultSummary,
+)
 from abreast.sources.sides import Revision
 from abreast.verdicts.table import EVERY_CASE, HEADLINES
 
@@ -59,14 +67,7 @@ class Summary:
 
     @property
     def facts(self) -> dict[str, str]:
-        comparison = self.comparison
-        facts = {
-            "baseline": _side(comparison.baseline, comparison.contrast.get("baseline", {})),
-            "candidate": _side(comparison.candidate, comparison.contrast.get("candidate", {})),
-            "filter": comparison.filter,
-            "env": " ".join(f"{name}={value}" for name, value in comparison.env.items()),
-        }
-        return {name: printable(value) for name, value in facts.items() if value}
+        return heading_facts(self.comparison)
 
     @property
     def effort(self) -> str:
@@ -98,7 +99,8 @@ class Summary:
         for result in self.comparison.results:
             by_note: defaultdict[tuple[str, str], list[CaseResult]] = defaultdict(list)
             for case in cases_by_place[result.names]:
-                if case.note or case.verdict == "undecided":
+                is_stopped = result.stop and (case.note == result.stop.reason or not case.note)
+                if not is_stopped and (case.note or case.verdict == "undecided"):
                     by_note[case.verdict, case.note].append(case)
             for (verdict, note), cases in by_note.items():
                 log = result.log_of(note)
@@ -110,7 +112,18 @@ class Summary:
                 notes.append(Note(_about(result, cases), printable(text.rstrip(".") + "."), lines))
             for remark in conditions.remarks(result):
                 notes.append(Note(_about(result, []), printable(remark), []))
-        return notes
+        return [*notes, *self._stops()]
+
+    def _stops(self) -> Iterator[Note]:
+        """One cause may have stopped very many results."""
+        places = defaultdict(list)
+        for result in self.comparison.results:
+            if result.stop:
+                places[result.stop].append("/".join(result.names))
+        for stop, names in places.items():
+            text = f"{'Failed' if stop.is_failure else 'Undecided'}: {stop.reason.rstrip('.')}."
+            log = formatting.log_lines(stop.log, _LOG_LINES)
+            yield Note(printable(few(names)), printable(text), log)
 
     @property
     def machines(self) -> list[tuple[str, dict[str, str]]]:
@@ -145,6 +158,16 @@ class Summary:
             interval if is_bounded else "",
             str(case.pairs or ""),
         )
+
+
+def heading_facts(heading: Heading) -> dict[str, str]:
+    facts = {
+        "baseline": _side(heading.baseline, heading.contrast.get("baseline", {})),
+        "candidate": _side(heading.candidate, heading.contrast.get("candidate", {})),
+        "filter": heading.filter,
+        "env": " ".join(f"{name}={value}" for name, value in heading.env.items()),
+    }
+    return {name: printable(value) for name, value in facts.items() if value}
 
 
 def _side(revision: Revision, contrast: dict[str, str]) -> str:

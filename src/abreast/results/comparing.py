@@ -9,10 +9,10 @@ from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
 from abreast.results.layout import COMPARISON, LAUNCHES, SERIES, View
 from abreast.results.parsing import Parsed
-from abreast.verdicts.judgement import Judgement
+from abreast.verdicts.judgement import Judgement, Verdict
 from abreast.verdicts.ledger import Ledger
 from abreast.verdicts.names import in_program
-from abreast.verdicts.table import EVERY_CASE, TIME
+from abreast.verdicts.table import EVERY_CASE, SIDES, TIME
 
 _SPARED = "not measured, since its executable and libraries are byte-identical on both sides"
 
@@ -31,6 +31,12 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
         for name, is_spared in summary.identical.items()
         if is_spared
     ]
+    if (stop := summary.stop) and (stop.is_failure or summary.lacks_cases):
+        verdict: Verdict = "failed" if stop.is_failure else "undecided"
+        faulty = [*SIDES] if stop.is_failure else []
+        judgements.append(
+            Judgement(EVERY_CASE, TIME, "s", "lower", verdict, note=stop.reason, faulty=faulty)
+        )
     cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
 

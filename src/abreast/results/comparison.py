@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, get_args
 
@@ -12,7 +13,7 @@ from abreast.files import write_text
 from abreast.machines.hardware import Machine
 from abreast.sources.sides import Revision
 from abreast.verdicts.judgement import Verdict
-from abreast.verdicts.table import Failure
+from abreast.verdicts.table import EVERY_CASE, Failure
 
 FORMAT_VERSION = 1
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -62,6 +63,15 @@ class CaseResult(Place):
     faulty: list[str] = []
 
 
+@dataclass(frozen=True)
+class Stop:
+    """Why a run left a result unfinished."""
+
+    reason: str
+    log: str = ""
+    is_failure: bool = True
+
+
 class ResultSummary(Place):
     """How one result was measured."""
 
@@ -88,10 +98,14 @@ class ResultSummary(Place):
     set_aside: dict[str, int] = {}
     """The disturbed pairs, by cause."""
     failures: list[Failure] = []
+    stop: Stop | None = None
+    lacks_cases: bool = False
+    """It was stopped before each case had been launched."""
     series: Path | None = None
 
     def log_of(self, note: str) -> str:
-        return next((one.log for one in self.failures if note.endswith(one.reason)), "")
+        causes: list[Failure | Stop] = [*self.failures, *filter(None, [self.stop])]
+        return next((one.log for one in causes if note.endswith(one.reason)), "")
 
 
 class Heading(JsonFile):
@@ -127,7 +141,9 @@ class Comparison(Heading):
             return ExitStatus.FAILED
         if fail_on_regression and counts["regressed"]:
             return ExitStatus.REGRESSED
-        if fail_on_regression and counts["undecided"] * 10 > len(self.cases):
+        # Nobody knows how many cases such a row stands for.
+        lacks_cases = any((c.case, c.verdict) == (EVERY_CASE, "undecided") for c in self.cases)
+        if fail_on_regression and (lacks_cases or counts["undecided"] * 10 > len(self.cases)):
             return ExitStatus.UNDECIDED
         return ExitStatus.COMPARED
 

@@ -1,9 +1,12 @@
 """Where things are under results/."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from abreast.errors import InputError, full_disk
 from abreast.files import digest, replacing, write_text
 
 RESULTS = Path("results")
@@ -12,6 +15,7 @@ COMPARISON = "comparison.json"
 LAUNCHES = "launches.csv"
 SERIES = "series.json"
 REPORT = "report.md"
+BATCH_LOG = "batch.log"
 OWN_PATTERNS = (f"*/{RESULTS}/*-vs-*", f"*/{LATEST}", "*/.snakemake")
 """What runs leave in the folders that they start from."""
 _LONGEST_SEGMENT = 150
@@ -53,8 +57,8 @@ class View:
         return self.jobs / "lock"
 
     @property
-    def statuses(self) -> Path:
-        return self.jobs / "status"
+    def boards(self) -> Path:
+        return self.jobs / "boards"
 
     @property
     def fingerprint(self) -> Path:
@@ -64,8 +68,19 @@ class View:
     def receipt(self, stage: str, name: str) -> Path:
         return self.jobs / stage / name
 
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if full_disk(error):
+                raise
+            raise InputError(
+                f"Cannot write {self.root} and its link: {error}. "
+                "Move what is in the way, or run from another folder."
+            ) from None
+
     def make_latest(self) -> None:
-        write_text(Path(".snakemake/.gitignore"), "*\n")
         if not (ignore := RESULTS / ".gitignore").exists():
             write_text(ignore, f"/.gitignore\n/{LATEST.name}\n/*-vs-*/\n")
         with replacing(LATEST) as draft:

@@ -9,8 +9,10 @@ from abreast.measuring.progress import budget_to_decide
 from abreast.measuring.series import Series
 from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
-from abreast.results.comparison import Heading, JsonFile, ResultSummary
+from abreast.results.comparison import Heading, JsonFile, ResultSummary, Stop
 from abreast.results.layout import LAUNCHES, SERIES, View
+
+_UNSEEN = Stop("this machine sees none of its launches. Check that all nodes share the store")
 
 
 class Parsed(JsonFile):
@@ -31,7 +33,7 @@ def fingerprint(task: MeasureTask, heading: Heading, journal_size: int | None = 
     return digest(__version__, heading.model_dump(), str(task.series), size, question, subject.axes)
 
 
-def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
+def parse_result(task: MeasureTask, heading: Heading, result: str, stop: Stop | None) -> None:
     folder = View(heading.id).root / result
     subject = task.subject
     names = (subject.platform.name, subject.benchmark, subject.variant)
@@ -40,6 +42,8 @@ def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
         series = Series(task, launch_table.Writer(file, names).add)
     last_job = series.jobs[-1] if series.jobs else None
     sides = series.survey.sides if series.survey else {}
+    stop = (stop if series.needs_measuring else None) if series.survey else stop or _UNSEEN
+    is_launched = series.survey and series.selected.keys() <= series.ledger.cases.keys()
     first_rule, *_ = task.rules.values()
     summary = ResultSummary(
         platform=names[0],
@@ -69,6 +73,8 @@ def parse_result(task: MeasureTask, heading: Heading, result: str) -> None:
         identical=series.survey.identical if series.survey and not subject.sides else {},
         set_aside=series.set_aside,
         failures=series.failures,
+        stop=stop,
+        lacks_cases=bool(stop and not is_launched),
         series=task.series,
     )
     mark = fingerprint(task, heading, size_before_reading)

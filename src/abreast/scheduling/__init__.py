@@ -1,1 +1,1 @@
-"""What jobs ask of Slurm."""
+"""Packs results into jobs, and sees those through Slurm."""

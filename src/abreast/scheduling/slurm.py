@@ -1,31 +1,36 @@
-"""What each job asks of Slurm. Builds go to a CPU partition, and GPUs only measure."""
+"""Slurm's commands. None of these needs an accounting database."""
 
 import functools
 import math
 import os
 import re
-import shlex
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from abreast.builds.task import BuildTask
-from abreast.errors import InputError, did_you_mean
+from abreast.errors import InputError
 from abreast.machines import tools
-from abreast.machines.platform import ResolvedPlatform
-from abreast.measuring.loop import MOST_TIMEOUTS
-from abreast.measuring.survey import launches_nothing
-from abreast.measuring.task import MeasureTask
 
-Resources = dict[str, str | int | None]
-_SPARE_SECONDS = 300
-_BUILD_MINUTES = 120
-_BUILD_CPUS = 4
-_UNLIMITED = 2**31
+UNLIMITED = 2**31
+_PATIENCE = 120
+_PASSING_TROUBLE = re.compile(
+    r"unable to contact|timed out|temporarily|try again|connect|zero bytes|standby|maxsubmit", re.I
+)
+_CLIENT_SETTINGS = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
+
+
+class SlurmError(Exception):
+    """In Slurm's own words."""
+
+    @property
+    def may_pass(self) -> bool:
+        return bool(_PASSING_TROUBLE.search(str(self)))
 
 
 @dataclass(frozen=True)
-class _NodeKind:
+class NodeKind:
     """A line of sinfo: alike nodes of a partition that is up."""
 
     partition: str
@@ -33,116 +38,123 @@ class _NodeKind:
     resources: str
     minutes: int
     cpus: int
+    count: int
+
+    def gpus(self, model: str | None = None) -> int:
+        found = re.findall(r"(?:^|,)gpu:(?:([^:,(]+):)?(\d+)", self.resources)
+        return sum(int(count) for own, count in found if model in (None, own))
+
+    @property
+    def gpu_models(self) -> list[str]:
+        return re.findall(r"\bgpu:([^:,( ]+):", self.resources)
 
 
-def build_resources(task: BuildTask, cpu_partition: str | None) -> Resources:
-    """For configuring and again for building, which share a job and so add up."""
-    partition = _build_partition(task.platform, cpu_partition)
-    return {
-        "slurm_partition": partition,
-        "runtime": min(_BUILD_MINUTES, _time_limit(partition)) // 2,
-    }
-
-
-def run_resources(pack: Sequence[MeasureTask], cpu_partition: str | None) -> Resources:
-    platform = pack[0].subject.platform
-    slurm, gpu = platform.settings.slurm, platform.settings.gpu
-    if gpu and all(map(launches_nothing, pack)):
-        # The job will only record why, which is not worth queueing for a GPU.
-        return {
-            "slurm_partition": _build_partition(platform, cpu_partition),
-            "runtime": _SPARE_SECONDS // 60,
-        }
-    seconds = sum(task.budget + MOST_TIMEOUTS * task.timeout for task in pack) + _SPARE_SECONDS
-    partition = _run_partition(platform, cpu_partition)
-    return {
-        "slurm_partition": partition,
-        "runtime": min(math.ceil(seconds / 60), _time_limit(partition)),
-        "gpu": gpu.count if gpu else None,
-        "gpu_model": slurm.gpu_model if gpu else None,
-        "constraint": slurm.constraint,
-        # The executor pastes this into a shell command.
-        "slurm_extra": shlex.join(shlex.split(slurm.extra)) if slurm.extra else None,
-    }
-
-
-def build_cpus(task: BuildTask, cpu_partition: str | None) -> int:
-    nodes = _nodes(_build_partition(task.platform, cpu_partition))
-    return min(_BUILD_CPUS, max((node.cpus for node in nodes), default=_BUILD_CPUS))
-
-
-def check(platform: ResolvedPlatform, cpu_partition: str | None) -> None:
-    """Refuses, before any job is queued, what the cluster does not have."""
-    slurm = platform.settings.slurm
-    known = sorted({node.partition for node in _all_nodes()})
-    for name in filter(None, f"{slurm.partition or ''},{slurm.build_partition or ''}".split(",")):
-        if name not in known:
-            raise InputError(f"Slurm has no partition '{name}'. {did_you_mean(name, known)}", name)
-    nodes = _nodes(_run_partition(platform, cpu_partition))
-    if nodes and slurm.cpus > (most := max(node.cpus for node in nodes)):
-        raise InputError(
-            f"the nodes of {nodes[0].partition} have at most {most} CPUs. Lower 'slurm.cpus'.",
-            str(slurm.cpus),
-        )
-
-
-def gpu_offer(platform: ResolvedPlatform) -> tuple[str | None, list[str]]:
-    """The partition that measures, and the GPU models that it names."""
-    partition = _run_partition(platform, None)
-    offers = " ".join(node.resources for node in _nodes(partition))
-    return partition, sorted(set(re.findall(r"\bgpu:([^:,( ]+):", offers)))
-
-
-def _build_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:
-    return platform.settings.slurm.build_partition or cpu_partition
-
-
-def _run_partition(platform: ResolvedPlatform, cpu_partition: str | None) -> str | None:
-    slurm = platform.settings.slurm
-    if slurm.partition or not platform.settings.gpu:
-        return slurm.partition or cpu_partition
-    model = slurm.gpu_model
-    wanted = rf"(^|,)gpu:{re.escape(model)}:" if model else r"(^|,)gpu:"
-    for node in _all_nodes():
-        if re.search(wanted, node.resources):
-            return node.partition
-    raise InputError(
-        f"no Slurm partition offers {f'the GPU model {model}' if model else 'GPUs'}. "
-        "See 'sinfo -o \"%P %G\"', and correct the platform's 'slurm' settings.",
-        model or "",
-    )
-
-
-def _time_limit(partition: str | None) -> int:
-    """In minutes. A job that asks for more than this would wait for ever."""
-    return max((node.minutes for node in _nodes(partition)), default=_UNLIMITED)
-
-
-def _nodes(partition: str | None) -> list[_NodeKind]:
+def nodes(partition: str | None) -> list[NodeKind]:
     names = partition.split(",") if partition else []
-    return [n for n in _all_nodes() if n.partition in names or (n.is_default and not names)]
+    return [n for n in all_nodes() if n.partition in names or (n.is_default and not names)]
 
 
 @functools.cache
-def _all_nodes() -> list[_NodeKind]:
-    for program in ("sbatch", "sinfo"):
+def all_nodes() -> list[NodeKind]:
+    for program in ("sbatch", "sinfo", "squeue", "scancel"):
         tools.require(program, os.environ, "Run this on the cluster's login node")
-    answer = subprocess.run(
-        ["sinfo", "--noheader", "--exact", "--format=%a|%P|%G|%l|%c"],
-        capture_output=True,
-        text=True,
-    )
-    if answer.returncode:
-        raise InputError(f"Slurm does not answer: {answer.stderr.strip()}\nCheck it with 'sinfo'.")
-    rows = (line.split("|") for line in answer.stdout.splitlines() if line.startswith("up|"))
+    try:
+        lines = _ask("sinfo", "--noheader", "--exact", "--format=%a|%P|%G|%l|%c|%D")
+    except SlurmError as error:
+        raise InputError(f"Slurm does not answer: {error}\nCheck it with 'sinfo'.") from None
+    rows = (line.split("|") for line in lines if line.startswith("up|"))
     return [
-        _NodeKind(name.rstrip("*"), name.endswith("*"), resources, _minutes(limit), int(cpus))
-        for _, name, resources, limit, cpus in rows
+        NodeKind(name.rstrip("*"), "*" in name, offer, _minutes(limit), int(cpus), int(count))
+        for _, name, offer, limit, cpus, count in rows
     ]
 
 
-def _minutes(limit: str) -> int:
-    if match := re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):\d+", limit):
-        days, hours, minutes = (int(number or 0) for number in match.groups())
-        return (days * 24 + hours) * 60 + minutes
-    return _UNLIMITED
+def submit(
+    options: Sequence[str], script: str, name: str, log: Path, pass_fds: Sequence[int] = ()
+) -> str:
+    """Returns the job's id."""
+    output = str(log).replace("%", "%%")
+    options = [*options, f"--job-name={name}", f"--output={output}", "--open-mode=append"]
+    script = f"#!/bin/sh\n{script}\n"
+    # The site's own filter may print something first.
+    *_, last = ["", *_ask("sbatch", "--parsable", *options, script=script, pass_fds=pass_fds)]
+    if not (found := re.match(r"\d+", last)):
+        raise SlurmError(f"sbatch gave no job id: {last}")
+    return found[0]
+
+
+def states(name: str) -> dict[str, tuple[str, str]]:
+    """By id: the state of each job of that name that Slurm remembers, and the reason for it."""
+    lines = _ask("squeue", "--noheader", "--states=all", f"--name={name}", "--format=%i|%T|%r")
+    rows = (line.split("|", 2) for line in lines if line.count("|") >= 2)
+    return {job: (state, reason) for job, state, reason in rows}
+
+
+def has_ended(state: str) -> bool:
+    failures = ("FAILED", "CANCELLED", "OUT_OF_MEMORY", "DEADLINE", "BOOT_FAIL", "NODE_FAIL")
+    return state in ("COMPLETED", "TIMEOUT", "PREEMPTED", "LOST", *failures)
+
+
+def cancel_pending(*jobs: str) -> None:
+    """If it fails, they start, find nothing to do and end."""
+    with suppress(SlurmError):
+        _ask("scancel", "--quiet", "--state=PENDING", *jobs)
+
+
+def requeue(job: str) -> None:
+    _ask("scontrol", "requeue", job)
+
+
+def seconds_left(job: str) -> float:
+    """Infinite if Slurm does not say."""
+    try:
+        *_, last = ["", *_ask("squeue", "--noheader", f"--jobs={job}", "--format=%L", patience=5)]
+    except SlurmError:
+        return math.inf
+    return _seconds(last)
+
+
+def leave_allocation() -> None:
+    """Jobs that are submitted from within a job would take its settings for their own."""
+    if "SLURM_JOB_ID" in os.environ:
+        for name in [name for name in os.environ if name.startswith(("SLURM_", "SLURMD_"))]:
+            if name not in _CLIENT_SETTINGS:
+                del os.environ[name]
+
+
+def plain_environment() -> dict[str, str]:
+    """The user's defaults for these commands could hide our jobs, or ask for confirmation."""
+    return {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+
+
+def _ask(
+    *argv: str, script: str = "", pass_fds: Sequence[int] = (), patience: float = _PATIENCE
+) -> list[str]:
+    try:
+        done = subprocess.run(
+            argv,
+            input=script,
+            env=None if argv[0] == "sbatch" else plain_environment(),
+            pass_fds=pass_fds,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=patience,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        reason = error.strerror if isinstance(error, OSError) else "timed out"
+        raise SlurmError(f"{argv[0]}: {reason}") from None
+    if done.returncode:
+        raise SlurmError(done.stderr.strip() or f"{argv[0]} exited with status {done.returncode}")
+    return done.stdout.splitlines()
+
+
+def _seconds(text: str) -> float:
+    if match := re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)", text.strip()):
+        days, hours, minutes, seconds = (int(number or 0) for number in match.groups())
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    return math.inf
+
+
+def _minutes(text: str) -> int:
+    return int(min(UNLIMITED, _seconds(text) / 60))

@@ -106,6 +106,12 @@ class Ledger:
             self.cases[name] = Case(name)
         self.cases[name].add(row, metric, rule)
 
+    def drop_halves(self) -> None:
+        """Those of pairs that will never be completed."""
+        for case in self.cases.values():
+            for track in case.tracks.values():
+                track.drop_halves()
+
     @property
     def is_blocked(self) -> bool:
         """A whole side could not be built or launched."""

@@ -96,6 +96,9 @@ class Track:
             self._evidence[seconds] = Evidence(replace(self.rule, alpha=self.rule.alpha * share))
         self._evidence[seconds].add(pair)
 
+    def drop_halves(self) -> None:
+        self._pairing.halves.clear()
+
     def add_witness(self, row: Row) -> None:
         """CPU time, which shows what long launches add even where waiting drowns it."""
         if self._witness.add(row):

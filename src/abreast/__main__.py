@@ -1,0 +1,3 @@
+from abreast.cli.main import app
+
+app(prog_name="abreast")
