@@ -37,7 +37,7 @@ rule all:
 rule checkout:
     output: "out/{side}.checkout"
     params: revision=lambda w: SIDES[w.side]
-    shell: "git clone -q . {wildcards.side}; git -C {wildcards.side} checkout -q {params}; :>{output}"
+    shell: "git worktree add -q --detach {wildcards.side} {params}; :>{output}"
 rule configure:
     input: "out/{side}.checkout"
     output: touch("out/{side}.configure")
