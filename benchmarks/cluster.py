@@ -9,6 +9,7 @@ does that waits for its GPU, so that two cores can drive them. Run it on an idle
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -150,6 +151,12 @@ def plain(folder: Path) -> None:
     }
     (folder / "launches.json").write_text(json.dumps(launches))
     (folder / "Snakefile").write_text(PLAIN)
+    # The stock executor drops SLURM_CONF before it calls srun.
+    (folder / "srun").write_text(
+        f'#!/bin/sh\nSLURM_CONF={os.environ["SLURM_CONF"]} exec {shutil.which("srun")} "$@"\n'
+    )
+    (folder / "srun").chmod(0o755)
+    os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
     seconds, _, _ = timed(folder, BIN / "snakemake", "--executor=slurm", "--jobs=100")
     print(f"plain Snakemake: {seconds:.1f} s")
 

@@ -14,6 +14,8 @@ import psutil
 import pytest
 import yaml
 
+from abreast.history.archive import Archive
+from abreast.history.records import FORMAT, Commit, Point, Result, Run
 from abreast.machines import environment, tools
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,6 +55,14 @@ def abreast(*args, status=0):
 
 def json_benchmark(**settings):
     return {"harness": "json", "command": "./bench.sh ${output}", **settings}
+
+
+def add_run(folder, commit, values, hardware="box", time=0, subject=""):
+    points = [Point(case, "time", "s", "lower", value) for case, value in values.items()]
+    place = {"platform": "cpu", "benchmark": "suite", "variant": "default"}
+    results = [Result(**place, hardware=hardware, points=points)]
+    about = Commit(id=commit, subject=subject, time=time)
+    Archive(folder).add(Run(format=FORMAT, recorded=0, commit=about, scope="s", results=results))
 
 
 def wait_until(condition, seconds=60):

@@ -47,22 +47,23 @@ def test_a_recorded_journal_opens_whole_and_is_continued(project, sample, launch
     assert project.cases()["count_words"]["change"] == pytest.approx(change, abs=0.002)
 
 
-def test_a_recorded_journal_of_several_programs_opens_whole_and_is_continued(project):
+@pytest.mark.parametrize("sample", ["journal-3.jsonl", "journal-4.jsonl"])
+def test_a_recorded_journal_of_several_programs_opens_whole_and_is_continued(project, sample):
     script = """#!/bin/sh\necho '[{"name": "run", "unit": "ms", "value": '$(cat %s)'}]' >"$1"\n"""
     project.commit({"a.sh": script % "a", "b.sh": script % "b", "a": "10", "b": "10"})
     project.commit({"b": "20"})
     project.configure(benchmarks={"suite": json_benchmark(command="./*.sh ${output}")})
     project.compare("--budget", "1ms")
     [journal] = project.store.glob("series/*/*/journal.jsonl")
-    shutil.copy(FIXTURES / "journal-3.jsonl", journal)
+    shutil.copy(FIXTURES / sample, journal)
     project.compare()
-    assert journal.read_bytes().startswith((FIXTURES / "journal-3.jsonl").read_bytes())
+    assert journal.read_bytes().startswith((FIXTURES / sample).read_bytes())
     assert project.table.groupby("job").size()[1] == 8
     assert project.verdicts() == {"a.sh/run": "unchanged", "b.sh/run": "regressed"}
 
 
 def test_a_journal_from_a_newer_release_is_left_alone(project, journal):
-    newer = journal.read_text().replace('"format": 3', '"format": 99')
+    newer = journal.read_text().replace('"format": 4', '"format": 99')
     journal.write_text(newer)
     assert "newer Abreast" in project.compare(status=2).stderr
     assert journal.read_text() == newer

@@ -79,6 +79,12 @@ class Store:
     def repository(self, key: str) -> Path:
         return self.root / "repositories" / key
 
+    def history(self, key: str) -> Path:
+        return self.root / "history" / key
+
+    def config_copy(self, key: str) -> Path:
+        return self.root / "configs" / f"{key[:20]}.yaml"
+
     def plan(self, key: str) -> Path:
         return self.root / "plans" / f"{key}.json"
 

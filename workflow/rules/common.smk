@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 from abreast.engine.session import Session
-from abreast.results.layout import COMPARISON, LAUNCHES, REPORT, SERIES
+from abreast.results.layout import COMPARISON, LAUNCHES, PAGE, REPORT, SERIES
 
 session = Session(workflow)
 

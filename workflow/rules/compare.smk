@@ -20,7 +20,7 @@ rule compare_result:
     localrule: True
     run:
         plan, result = session.plan, wildcards.result
-        compare_result(plan.results[result], plan.heading, result)
+        compare_result(plan.results[result], plan.heading, result, plan.stored_of(result))
         leave(plan.results[result], plan.heading, result)
 
 

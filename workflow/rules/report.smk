@@ -13,6 +13,7 @@ rule write_report:
         WHOLE + COMPARISON,
     output:
         WHOLE + REPORT,
+        WHOLE + PAGE,
     localrule: True
     run:
         write_report(session.plan.view)

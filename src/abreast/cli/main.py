@@ -16,8 +16,12 @@ from abreast.cli import options as o
 from abreast.errors import ExitStatus, InputError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+history = typer.Typer(rich_markup_mode=None)
+app.add_typer(history, name="history")
 
-_BASELINE_HELP = "A revision. Default: where the candidate forked from the default branch."
+_BASELINE_HELP = (
+    "A revision or a saved name. Default: where the candidate forked from the default branch."
+)
 _CANDIDATE_HELP = "A revision. Default: the working tree, with its edits."
 
 
@@ -47,6 +51,7 @@ def compare(
     filter: o.Filter = None,
     benchmark: o.OnlyThese = None,
     platform: o.OnlyThese = None,
+    variant: o.OnlyThese = None,
     baseline_variant: o.CompareThis = None,
     candidate_variant: o.WithThis = None,
     baseline_platform: o.CompareThis = None,
@@ -59,8 +64,12 @@ def compare(
     rebuild: o.Rebuild = None,
     json: o.Json = None,
     markdown: o.Markdown = None,
+    html: o.Html = None,
     export: o.Export = None,
     fail_on_regression: o.FailOnRegression = None,
+    save: o.Save = None,
+    record: o.Record = None,
+    config: o.Settings = None,
     submit: o.Submit = False,
     cores: o.Cores = None,
     verbose: o.Verbose = False,
@@ -80,6 +89,143 @@ def compare(
 
 
 @app.command()
+def measure(
+    context: typer.Context,
+    candidate: Annotated[str | None, Argument(metavar="[REVISION]", help=_CANDIDATE_HELP)] = None,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    benchmark: o.OnlyThese = None,
+    platform: o.OnlyThese = None,
+    variant: o.OnlyThese = None,
+    budget: o.Budget = None,
+    config: o.Settings = None,
+    gpu_budget: o.GpuBudget = None,
+    fresh: o.Fresh = None,
+    rebuild: o.Rebuild = None,
+    json: o.Json = None,
+    markdown: o.Markdown = None,
+    html: o.Html = None,
+    export: o.Export = None,
+    save: o.Save = None,
+    record: o.Record = None,
+    submit: o.Submit = False,
+    cores: o.Cores = None,
+    verbose: o.Verbose = False,
+) -> None:
+    """Measure one revision, with nothing to compare.
+
+    \b
+    abreast measure v2.1 --save release
+    abreast measure --record
+    """
+    _run_workflow({**context.params, "alone": True})
+
+
+@app.command()
+def nightly(
+    context: typer.Context,
+    commits: Annotated[
+        str | None, Argument(metavar="[BRANCH|FROM..TO]", help="Default: HEAD.")
+    ] = None,
+    most_commits: Annotated[
+        int | None, Option(metavar="N", help="Of more, take this many, evenly. Default: 10.")
+    ] = None,
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    benchmark: o.OnlyThese = None,
+    platform: o.OnlyThese = None,
+    variant: o.OnlyThese = None,
+    budget: o.Budget = None,
+    config: o.Settings = None,
+    fail_on_regression: o.FailOnRegression = None,
+) -> None:
+    """Measure and record what is new on a branch, and confirm any step by a comparison.
+
+    \b
+    abreast nightly origin/main --fail-on-regression
+    abreast nightly v2.0..main --most-commits 50
+    """
+    from abreast.engine import sweeping
+
+    _run_workflow(context.params, partial(sweeping.nightly, profile or []))
+
+
+@app.command()
+def bisect(
+    context: typer.Context,
+    good: Annotated[str, Argument(help="A revision or a saved name that is still fast.")],
+    bad: Annotated[str, Argument(help="A later revision that is slow.")],
+    configfile: o.ConfigFile = None,
+    profile: o.Profile = None,
+    env: o.Env = None,
+    filter: o.Filter = None,
+    benchmark: o.OnlyThese = None,
+    platform: o.OnlyThese = None,
+    variant: o.OnlyThese = None,
+    budget: o.Budget = None,
+    config: o.Settings = None,
+) -> None:
+    """Find the commit that slowed a case: the worst one, or the one that --filter chooses.
+
+    \b
+    abreast bisect v2.1 main --filter 'scan/1048576$'
+
+    Exit status: 0 if it names one commit, 4 if only a range or if nothing is slower.
+    """
+    from abreast.engine import sweeping
+
+    settings = {key: value for key, value in context.params.items() if key not in ("good", "bad")}
+    _run_workflow(settings, partial(sweeping.bisect, profile or [], good, bad))
+
+
+@history.callback(invoke_without_command=True)
+def publish(
+    context: typer.Context,
+    output: Annotated[Path | None, Option(metavar="DIR", help="Default: results/history.")] = None,
+    branch: o.Branch = None,
+    configfile: o.ConfigFile = None,
+) -> None:
+    """Write the history's dashboard, as static pages."""
+    if not context.invoked_subcommand:
+        from abreast.cli import history
+
+        with _explaining():
+            history.publish(configfile or [], branch, output)
+
+
+@history.command("import")
+def import_history(
+    files: Annotated[list[Path], Argument(help="Its data.js, or its external JSON.")],
+    benchmark: Annotated[
+        str | None, Option(metavar="NAME", help="File it under this. Default: each suite's name.")
+    ] = None,
+    configfile: o.ConfigFile = None,
+) -> None:
+    """Add what github-action-benchmark has kept."""
+    from abreast.cli import history
+
+    with _explaining():
+        history.import_files(configfile or [], files, benchmark)
+
+
+@history.command("export")
+def export_history(
+    file: Annotated[Path, Argument(help="Ending in .js for a data.js; else plain JSON.")],
+    branch: o.Branch = None,
+    configfile: o.ConfigFile = None,
+) -> None:
+    """Write the history as github-action-benchmark keeps it."""
+    from abreast.cli import history
+
+    with _explaining():
+        history.export(configfile or [], branch, file)
+
+
+@app.command()
 def plan(
     context: typer.Context,
     baseline: Annotated[str | None, Argument(help=_BASELINE_HELP)] = None,
@@ -90,6 +236,7 @@ def plan(
     filter: o.Filter = None,
     benchmark: o.OnlyThese = None,
     platform: o.OnlyThese = None,
+    variant: o.OnlyThese = None,
     baseline_variant: o.CompareThis = None,
     candidate_variant: o.WithThis = None,
     baseline_platform: o.CompareThis = None,
@@ -160,8 +307,12 @@ def routine(
     rebuild: o.Rebuild = None,
     json: o.Json = None,
     markdown: o.Markdown = None,
+    html: o.Html = None,
     export: o.Export = None,
     fail_on_regression: o.FailOnRegression = None,
+    save: o.Save = None,
+    record: o.Record = None,
+    config: o.Settings = None,
     submit: o.Submit = False,
     cores: o.Cores = None,
     verbose: o.Verbose = False,
@@ -196,6 +347,7 @@ def diff(
     ] = None,
     json: o.Json = None,
     markdown: o.Markdown = None,
+    html: o.Html = None,
     export: o.Export = None,
     fail_on_regression: o.FailOnRegression = None,
 ) -> None:
@@ -212,7 +364,9 @@ def diff(
 
     with _explaining():
         question = diffing.question(threshold, filter, metric or [], direction, pattern, unit)
-        files = diffing.wanted_files(json, markdown, export or [])
+        files = diffing.wanted_files(
+            json, markdown, [*(export or []), *[f"html={html}"] * bool(html)]
+        )
         comparison = diffing.run(old, new, question, files, format)
     raise typer.Exit(comparison.exit_status(fail_on_regression=bool(fail_on_regression)))
 
@@ -241,7 +395,7 @@ def export(
     """Print a comparison for another tool.
 
     \b
-    Of both sides: criterion-table, junit, csv, json, markdown
+    Of both sides: criterion-table, junit, csv, json, markdown, html
     Of the candidate, or with :baseline of the baseline: cargo-criterion, critcmp,
       customSmallerIsBetter, customBiggerIsBetter, go, perf
 
@@ -293,13 +447,16 @@ def _run_workflow(
         from abreast.cli import planning
 
         diversion = partial(planning.submit, profiles)
+    typed = given.pop("config", None) or []
     settings = [
         f"{key}={value}"
         for key, values in given.items()
         for value in (values if isinstance(values, list | tuple) else [values])
         if value is not None
     ]
-    raise typer.Exit(run_comparison(settings, profiles or [], cores, diversion, verbose=verbose))
+    raise typer.Exit(
+        run_comparison([*settings, *typed], profiles or [], cores, diversion, verbose=verbose)
+    )
 
 
 @contextmanager

@@ -24,6 +24,11 @@ GpuBudget = Annotated[
 Submit = Annotated[
     bool, Option("--submit", help="Run it all as a Slurm job, which outlives the login.")
 ]
+Save = Annotated[str | None, Option(metavar="NAME", help="Keep the candidate as this baseline.")]
+Record = Annotated[bool | None, Option("--record", help="Add the candidate to the history.")]
+Html = Annotated[str | None, Option(metavar="FILE", help="Write the HTML report here.")]
+Settings = Annotated[Names, Option("--config", metavar="KEY=VALUE", help="Any key of the config.")]
+Branch = Annotated[str | None, Option(metavar="REV", help="Follow this one. Default: HEAD.")]
 Asm = Annotated[
     bool | None, Option("--asm/--no-asm", help="Default: on x86-64, if the crate has it.")
 ]

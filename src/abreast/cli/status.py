@@ -7,7 +7,7 @@ from abreast.engine import batch
 from abreast.errors import InputError
 from abreast.files import is_locked
 from abreast.reports.formatting import duration, printable
-from abreast.results.layout import BATCH_LOG, LATEST, REPORT, RESULTS, View
+from abreast.results.layout import BATCH_LOG, LATEST, PAGE, RESULTS, View
 from abreast.scheduling.board import Board
 
 
@@ -36,7 +36,7 @@ def _lines(
     if "answer" in facts:
         yield f"finished, with exit status {facts['status']}"
         yield facts["answer"]
-        yield f"Report: {view.root / REPORT}"
+        yield f"Report: {view.root / PAGE}"
         return
     if is_running and "started" in facts:
         where = f"Slurm job {job}" if job else facts["process"]

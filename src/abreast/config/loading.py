@@ -18,8 +18,8 @@ from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")
 _COMMAND_LINE = "command line"
-_YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict", "slurm")
-_REPEATABLE_KEYS = ("platform", "benchmark")
+_YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict", "slurm", "history")
+_REPEATABLE_KEYS = ("platform", "benchmark", "variant")
 _PAIR_KEYS = {"env": "NAME=VALUE", "export": "FORMAT=FILE"}
 _CONTRAST_KEY = re.compile(r"(baseline|candidate)_(variant|platform)")
 _ADVICE = {
@@ -41,13 +41,15 @@ class LoadedConfig:
     files: list[Path]
 
 
-def load(files: Sequence[Path], settings: Sequence[str] = ()) -> LoadedConfig:
+def load(
+    files: Sequence[Path], settings: Sequence[str] = (), *, is_optional: bool = False
+) -> LoadedConfig:
     """`settings` are `key=value` exactly as typed; they override the files."""
     pairs = [
         (key.replace("-", "_"), value) for key, _, value in (s.partition("=") for s in settings)
     ]
     named = [*files, *(Path(value) for key, value in pairs if key == "configfile")]
-    needs_none = not DEFAULT_FILE.exists() and Path("Cargo.toml").exists()
+    needs_none = not DEFAULT_FILE.exists() and (is_optional or Path("Cargo.toml").exists())
     paths = named or ([] if needs_none else [DEFAULT_FILE])
     document = Document(origins={(): str(DEFAULT_FILE)})
     for path in paths:

@@ -237,6 +237,14 @@ class Benchmark(Variant):
         return self
 
 
+class History(Section):
+    folder: str | None = None
+    branch: str | None = None
+    remote: str | None = None
+    url: str | None = None
+    aliases: dict[str, str] = Field(default={})
+
+
 class Config(Section):
     source: str = "."
     submodules: bool = True
@@ -250,6 +258,7 @@ class Config(Section):
     benchmarks: dict[Name, Benchmark] = Field(default={})
     output_variable: Name | None = None
     slurm: SiteSettings = Field(default_factory=SiteSettings)
+    history: History = Field(default_factory=History)
     budget: Duration = 600
     gpu_budget: Duration | None = None
     timeout: Duration | None = None
@@ -258,6 +267,13 @@ class Config(Section):
     # The rest is usually given on the command line.
     platform: Words = Field(default=[])
     benchmark: Words = Field(default=[])
+    variant: Words = Field(default=[])
+    alone: bool = False
+    save: str | None = None
+    record: bool = False
+    commits: str | None = None
+    most_commits: Count = 10
+    margin: Percentage | None = None
     routine: Literal["cpu", "gpu"] | None = None
     asm: bool | None = None
     cuda: bool | None = None
@@ -267,19 +283,27 @@ class Config(Section):
     rebuild: bool = False
     json_file: str | None = Field(default=None, alias="json")
     markdown: str | None = None
+    html: str | None = None
     export: dict[str, str] = Field(default={})
     fail_on_regression: bool = False
 
     @property
     def wanted_files(self) -> dict[str, str]:
         """By format."""
-        named = {"json": self.json_file, "markdown": self.markdown}
+        named = {"json": self.json_file, "markdown": self.markdown, "html": self.html}
         return {key: name for key, name in named.items() if name is not None} | self.export
 
     @property
     def is_contrast(self) -> bool:
         """The sides differ in variant or platform."""
         return any(side.variant or side.platform for side in (self.baseline, self.candidate))
+
+    @field_validator("history", mode="before")
+    @classmethod
+    def _text_is_a_folder(cls, value: Any) -> Any:
+        return (
+            {"folder": value} if isinstance(value, str) and not isinstance(value, Blank) else value
+        )
 
     @field_validator("baseline", "candidate", mode="before")
     @classmethod

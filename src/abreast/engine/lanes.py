@@ -76,7 +76,7 @@ class Lane:
         return True
 
     def _try(self, result: str, is_first: bool) -> bool:
-        plan, task = self.plan, self.plan.results[result]
+        plan, task = self.plan, self.plan.results[result].in_effect
         if result in plan.board.read().ended or job.is_busy(task):
             return False
         if (purse := plan.purse_of(result)) and purse.is_empty:
@@ -125,7 +125,7 @@ class Lane:
         plan.board.end(result, stop=stop)
 
     def _measure(self, result: str, share: Share, allowance: Allowance) -> None:
-        task, started = self.plan.results[result], time.monotonic()
+        task, started = self.plan.results[result].in_effect, time.monotonic()
         # Another comparison may have done the work meanwhile.
         if (before := Series(task)).needs_measuring:
             on_progress = partial(self._say_progress, task.subject.name)

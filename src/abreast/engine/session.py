@@ -17,7 +17,7 @@ from snakemake.settings.enums import RerunTrigger
 
 from abreast.builds.cleaning import using
 from abreast.config.loading import LoadedConfig, load
-from abreast.engine import batch, slurm_executor, targets
+from abreast.engine import batch, slurm_executor, sweeping, targets
 from abreast.engine.conclusion import conclude
 from abreast.engine.progress import ProgressDisplay
 from abreast.engine.wiring import Wiring
@@ -55,13 +55,17 @@ class Session:
     def wiring(self) -> Wiring:
         return Wiring(self.plan, self.site, int(self._workflow.resource_settings.cores or 1))
 
+    @property
+    def typed_settings(self) -> list[str]:
+        """With the spelling that Snakemake's `config` has lost."""
+        return list(self._workflow.config_settings.config_args or [])
+
     @cached_property
     def loaded(self) -> LoadedConfig:
-        # `config_args` still has the spelling that Snakemake's `config` has lost.
         settings = self._workflow.config_settings
         files = [Path(os.path.relpath(path)) for path in settings.configfiles]
         routine = targets.take_routine(self._workflow.dag_settings)
-        return load(files, [*(settings.config_args or []), *routine])
+        return load(files, [*self.typed_settings, *routine])
 
     @cached_property
     def site(self) -> Site | None:
@@ -119,6 +123,10 @@ class Session:
             write_text(Path(".snakemake/.gitignore"), "*\n")
             if Session.diversion:
                 raise SystemExit(Session.diversion(self))
+            if {*(workflow.dag_settings.targets or ())} == {targets.NIGHTLY}:
+                if workflow.executor_plugin is None or workflow.dryrun:
+                    raise InputError("nightly has no dry run. Try 'abreast plan' for one commit.")
+                raise SystemExit(sweeping.nightly(sweeping.typed_profiles(), self))
             stale = self._plan_work()
         except InputError as error:
             print(error, file=sys.stderr)

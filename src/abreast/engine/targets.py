@@ -21,6 +21,7 @@ WORKERS = {
 """A rule with wildcards cannot be a target, so each target has such rules behind it."""
 ROUTINES = {"bench-comparative": "cpu", "gpu-bench-comparative": "gpu"}
 """These are `compare`, on one kind of platform."""
+NIGHTLY = "nightly"
 _BUILD_TARGETS = ("checkout", "configure", "build")
 
 
@@ -79,7 +80,9 @@ def _in_this_comparison(target: str, plan: Plan) -> str:
         return target
     parts = Path(os.path.relpath(target)).parts
     if len(parts) < 3 or parts[0] != RESULTS.name:
-        raise InputError(f"'{target}' is no target. {did_you_mean(target, [*WORKERS, *ROUTINES])}")
+        raise InputError(
+            f"'{target}' is no target. {did_you_mean(target, [*WORKERS, *ROUTINES, NIGHTLY])}"
+        )
     if parts[1] not in (plan.view.id, LATEST.name):
         raise InputError(
             f"{target} belongs to another comparison; these settings make {plan.view.root}. "

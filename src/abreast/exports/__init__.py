@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from abreast.errors import InputError, did_you_mean
-from abreast.exports import case_table, cccl_perf, criterion, github_action, go_text, junit
+from abreast.exports import case_table, cccl_perf, criterion, github_action, go_text, junit, page
 from abreast.exports.sheet import Sheet
 from abreast.reports import markdown
 from abreast.verdicts.table import CANDIDATE, SIDES
@@ -19,6 +19,7 @@ _OF_ONE_SIDE: dict[str, Callable[[Sheet, str], str]] = {
 }
 _OF_BOTH_SIDES: dict[str, Callable[[Sheet], str]] = {
     "criterion-table": criterion.table_input,
+    "html": page.write,
     "junit": junit.write,
     "csv": case_table.write,
     "json": lambda sheet: sheet.comparison.text,

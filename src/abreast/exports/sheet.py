@@ -1,6 +1,6 @@
 """A comparison with the launches behind it, as every export sees it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from abreast.harnesses.format import numbered
 from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison
 from abreast.results.layout import COMPARISON, LAUNCHES
-from abreast.verdicts.table import BASELINE, CANDIDATE, HEADLINES, Row
+from abreast.verdicts.table import BASELINE, CANDIDATE, HEADLINES, SIDES, Row
 
 Place = tuple[str, ...]
 
@@ -47,12 +47,16 @@ class Sheet:
     comparison: Comparison
     rows: Iterable[tuple[Place, Row]]
     """Read at most once, and only by the exports that show launches."""
+    folder: Path | None = None
+    """Where its files are, if it has any."""
 
     @staticmethod
     def read(folder: Path) -> "Sheet":
         try:
             (folder / LAUNCHES).stat()
-            return Sheet(Comparison.read(folder / COMPARISON), launch_table.read(folder / LAUNCHES))
+            return Sheet(
+                Comparison.read(folder / COMPARISON), launch_table.read(folder / LAUNCHES), folder
+            )
         except (OSError, ValueError):
             raise InputError(
                 f"{folder} holds no comparison. Run 'abreast compare', or name its folder."
@@ -67,9 +71,15 @@ class Sheet:
             if value is not None and side not in case.faulty:
                 name = self.name(case)
                 own = name.removesuffix(case.case) + own_names[case.names].get(case.case, case.case)
-                key = (case.names, case.case, case.metric, side, case.case_seconds)
-                found.append(Measured(case, name, own, value, self._launches.get(key) or [value]))
+                launches = [row.reading.value or 0 for row in self.launches(case, side)]
+                found.append(Measured(case, name, own, value, launches or [value]))
         return found
+
+    def launches(self, case: CaseResult, side: str) -> list[Row]:
+        """Those behind its verdict."""
+        sides = (SIDES if side == CANDIDATE else ()) if case.names in self._alone else (side,)
+        rows = self._paired[case.names, case.case, case.metric]
+        return [r for r in rows if r.side in sides and r.pace.case_seconds == case.case_seconds]
 
     def failures(self, side: str) -> list[CaseResult]:
         failed = (c for c in self.comparison.cases if c.verdict == "failed" and side in c.faulty)
@@ -100,13 +110,18 @@ class Sheet:
         return names
 
     @cached_property
-    def _launches(self) -> dict[tuple[object, ...], list[float]]:
-        values: defaultdict[tuple[object, ...], list[float]] = defaultdict(list)
+    def _paired(self) -> dict[tuple[Place, str, str], list[Row]]:
+        found: dict[tuple[Place, str, str], list[Row]]
+        found = {(case.names, case.case, case.metric): [] for case in self.comparison.cases}
         for place, row in self.rows:
-            if row.pair is not None and (found := row.reading).value is not None:
-                key = (place, found.case, found.metric, row.side, row.pace.case_seconds)
-                values[key].append(found.value)
-        return dict(values)
+            own = found.get((place, row.reading.case, row.reading.metric))
+            if own is not None and row.pair is not None and row.reading.value is not None:
+                own.append(row)
+        return found
+
+    @cached_property
+    def _alone(self) -> set[Place]:
+        return {result.names for result in self.comparison.results if result.is_alone}
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -28,7 +28,7 @@ _RECORDED = re.compile(
     r"|CUDA_(DEVICE_ORDER|MODULE_LOADING|LAUNCH_BLOCKING|ARCH)|EC_GPU_FRAMEWORK"
     r"|ONEAPI_DEVICE_SELECTOR|ACPP_VISIBILITY_MASK|HSA_XNACK|LOADEDMODULES"
 )
-_SHORTEST_SECRET = 6
+SHORTEST_SECRET = 6
 _URL_CREDENTIALS = re.compile(r'(?<=://)[^/\s"]+@')
 _VOLATILE = re.compile(
     r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|PS\d|MAIL|HOSTNAME"
@@ -40,15 +40,18 @@ _VOLATILE = re.compile(
 )
 
 
-def carry_to_jobs(overrides: Mapping[str, str]) -> None:
+def carry_to_jobs(overrides: Mapping[str, str], saved: Mapping[str, str] | None = None) -> None:
     """Hands jobs what they need of the user's environment, without putting it in a file."""
     threads = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
-    os.environ[_CARRIER] = json.dumps({"threads": threads, "overrides": dict(overrides)})
+    os.environ[_CARRIER] = json.dumps(
+        {"threads": threads, "overrides": dict(overrides), "saved": dict(saved or {})}
+    )
 
 
-def overrides() -> dict[str, str]:
-    """The variables given with --env."""
-    return dict(json.loads(os.environ[_CARRIER])["overrides"]) if _CARRIER in os.environ else {}
+def overrides(*, saved: bool = False) -> dict[str, str]:
+    """The variables given with --env: now, or when the baseline was saved."""
+    carried = json.loads(os.environ.get(_CARRIER, "{}"))
+    return dict(carried.get("saved" if saved else "overrides", {}))
 
 
 def inherited() -> dict[str, str]:
@@ -77,12 +80,16 @@ def worth_recording(variables: Mapping[str, str]) -> dict[str, str]:
 
 def is_secret(name: str, value: str) -> bool:
     """Workloads have tokens and keys too, but theirs are numbers and short words."""
-    return len(value) >= _SHORTEST_SECRET and not is_number(value) and may_be_secret(name, value)
+    return len(value) >= SHORTEST_SECRET and not is_number(value) and may_be_secret(name, value)
 
 
 def may_be_secret(name: str, value: str) -> bool:
     """Enough to keep a value from being shown, where hiding too much costs nothing."""
     return bool(_SECRET.search(name)) or (name.upper().endswith("_KEY") and len(value) >= 16)
+
+
+def shown(name: str, value: str) -> str:
+    return "***" if may_be_secret(name, value) else without_credentials(value)
 
 
 def is_number(value: str) -> bool:
@@ -95,7 +102,7 @@ def without_credentials(text: str) -> str:
 
 def secrets(variables: Mapping[str, str]) -> list[str]:
     """The values to remove from text. Removing shorter ones would mangle it."""
-    return [v for k, v in variables.items() if len(v) >= _SHORTEST_SECRET and may_be_secret(k, v)]
+    return [v for k, v in variables.items() if len(v) >= SHORTEST_SECRET and may_be_secret(k, v)]
 
 
 def redact(text: str, values: Iterable[str]) -> str:

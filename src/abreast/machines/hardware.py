@@ -30,6 +30,12 @@ class Machine:
     """For people; nothing is decided by them."""
 
     @property
+    def hardware(self) -> str:
+        """In words. A history keeps runs apart by it, so its spelling must stay."""
+        gpus = {one.get("model") or one.get("architecture") for one in self.details.get("gpus", [])}
+        return ", ".join([self.cpu, f"{self.cores} cores", *sorted(filter(None, gpus))])
+
+    @property
     def model(self) -> tuple[object, ...]:
         """Launches pool only where this is equal. Device numbers count only among unlike GPUs."""
         gpu_models = sorted(set(self.gpus.values()))

@@ -1,6 +1,7 @@
 """How one side of a result is started."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,8 @@ class SideCommand:
     """The folders that the benchmark or its variant puts on the search path."""
     launcher: list[str] = field(default_factory=list)
     """MPI's, which goes before the container."""
+    hidden: dict[str, str] = field(default_factory=dict)
+    """By value: the variables that the command takes from the environment, and so may be secret."""
     container: Container = field(default_factory=Container)
 
     @property
@@ -49,7 +52,9 @@ def resolve(
     usual = scope.environment.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     for layer in subject.layers:
         scope = scope.with_variables(layer.env)
-    scope = Scope(scope.names, {**scope.environment, **environment.overrides()})
+    scope = Scope(
+        scope.names, {**scope.environment, **environment.overrides(saved=subject.is_saved)}
+    )
     search = scope.environment.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     home = bench.cwd if bench else folders.source
     return SideCommand(
@@ -59,7 +64,23 @@ def resolve(
         scope.environment,
         [Path(one) for one in search if one and one not in usual],
         _launcher(settings.mpi, scope) if settings.mpi else [],
+        _taken_variables(subject, scope),
     )
+
+
+def _taken_variables(subject: Subject, scope: Scope) -> dict[str, str]:
+    settings = subject.settings
+    templates = [
+        settings.command,
+        settings.cwd,
+        settings.mpi,
+        *(one.args for one in subject.layers),
+    ]
+    names = re.findall(r"\$\{(\w+)\}", str([*templates, subject.platform.settings.container]))
+    values = {name: scope.environment.get(name, "") for name in names if name not in scope.names}
+    return {
+        v: f"${{{name}}}" for name, v in values.items() if len(v) >= environment.SHORTEST_SECRET
+    }
 
 
 def _launcher(mpi: Mpi, scope: Scope) -> list[str]:

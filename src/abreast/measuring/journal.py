@@ -18,7 +18,7 @@ from abreast.machines.hardware import Machine
 from abreast.verdicts.names import in_program
 from abreast.verdicts.table import Pace
 
-FORMAT = 3
+FORMAT = 4
 _ROUND_START = b'{"type": "round"'
 
 
@@ -104,6 +104,8 @@ class Launch:
     program: str = ""
     gpu_events: list[str] = field(default_factory=list)
     """Throttling and foreign processes, as seen while it ran."""
+    command: str = ""
+    """As one would type it in a shell."""
 
     @staticmethod
     def stored(output: Output) -> dict[str, str]:

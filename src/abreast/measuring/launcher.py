@@ -1,6 +1,7 @@
 """Launches one program of one side, and keeps what it wrote."""
 
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -84,8 +85,8 @@ class Launcher:
             self._memory_report.write_bytes(b"")
             wrapper = [sys.executable, "-I", "-S", peak_memory.__file__, str(self._memory_report)]
         started = time.time()
-        extra = replace(extra, env=extra.env | padding)
-        ended, log = self._run(extra, wrapper, seat, apart=self.harness.prints_results)
+        padded = replace(extra, env=extra.env | padding)
+        ended, log = self._run(padded, wrapper, seat, apart=self.harness.prints_results)
         # The wrapper's own start is no part of the command's time.
         weighed = self._memory_report.read_text().split() if self.weighs_memory else []
         peak, seconds = (
@@ -109,7 +110,20 @@ class Launcher:
             ended.threaded,
             peak,
             order.program,
+            command=self._as_typed(extra),
         )
+
+    def _as_typed(self, extra: Invocation) -> str:
+        command = self.command
+        variables = ["env", *(f"{k}={v}" for k, v in extra.env.items())] if extra.env else []
+        words = [*command.launcher, *command.container.prefix, *variables, *self._argv(extra)]
+        cwd, *words = map(self._without_secrets, [str(command.cwd), *words])
+        return f"cd {shlex.quote(cwd)} && {shlex.join(words)}"
+
+    def _without_secrets(self, word: str) -> str:
+        for value, placeholder in self.command.hidden.items():
+            word = word.replace(value, placeholder)
+        return environment.redact(word, self._secrets)
 
     def _collect(self, ended: processes.Exit, seconds: float) -> tuple[Output, str | None]:
         """Returns the output, and why the launch as a whole failed."""

@@ -41,9 +41,10 @@ class Series:
         task: MeasureTask,
         on_row: Callable[[Row], object] = lambda _: None,
         journal: Journal | None = None,
+        on_launch: Callable[[Launch], object] = lambda _: None,
     ) -> None:
         self.task = task
-        self._on_row = on_row
+        self._on_row, self._on_launch = on_row, on_launch
         self.journal = journal or Journal(task.series)
         self.own_names: dict[str, dict[str, str]] = {side: {} for side in SIDES}
         """By side: its own name for each case."""
@@ -184,6 +185,7 @@ class Series:
     def _apply_launch(self, record: Round, launch: Launch) -> list[str]:
         """Returns the cases that it told of."""
         self._launch += 1
+        self._on_launch(launch)
         own = (c for c in self.own_names[launch.side] if self.program_of[c] == launch.program)
         launched = own if launch.cases is None else (self._renamed(launch, c) for c in launch.cases)
         wanted = [case for case in launched if case in self.selected]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from abreast.builds import stages
 from abreast.builds.task import BuildTask
 from abreast.config.model import Benchmark, Gpu, Variant
 from abreast.harnesses import HARNESSES
@@ -12,7 +13,7 @@ from abreast.harnesses.harness import Harness
 from abreast.machines.platform import ResolvedPlatform
 from abreast.verdicts.evidence import Rule
 from abreast.verdicts.names import matching_name
-from abreast.verdicts.table import SIDES
+from abreast.verdicts.table import BASELINE, SIDES
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Subject:
     choices: list[Variant]
     """One for each axis."""
     sides: dict[str, "Subject"] = field(default_factory=dict)
-    """Each side's own, where they differ in variant or platform."""
+    """Each side's own, where they differ in variant, platform or --env."""
+    is_saved: bool = False
+    """It takes the --env of a saved baseline."""
 
     def on(self, side: str) -> "Subject":
         return self.sides.get(side, self)
@@ -79,6 +82,16 @@ class MeasureTask:
     budget: float
     timeout: float
     filter: str | None
+    is_alone: bool = False
+    """Both sides are the candidate."""
+    fallback: "MeasureTask | None" = None
+    """For when a saved baseline no longer builds."""
+
+    @property
+    def in_effect(self) -> "MeasureTask":
+        build = self.builds[BASELINE] if self.fallback else None
+        is_lost = build and stages.has_failed(build) and stages.failure(build)
+        return self.fallback if self.fallback and is_lost else self
 
     @cached_property
     def harness(self) -> Harness:

@@ -55,7 +55,12 @@ def selected(loaded: LoadedConfig, subjects: list[Subject]) -> list[Subject]:
         raise loaded.document.error(
             ("platform",), "no selected benchmark runs there. Select others."
         )
-    return kept
+    variants = dict.fromkeys(subject.variant for subject in kept)
+    for name in config.variant:
+        if name not in variants:
+            advice = did_you_mean(name, variants)
+            raise loaded.document.error(("variant",), f"no variant '{name}'. {advice}")
+    return [subject for subject in kept if subject.variant in (config.variant or variants)]
 
 
 def platforms(loaded: LoadedConfig) -> Iterator[ResolvedPlatform]:

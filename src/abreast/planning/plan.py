@@ -12,13 +12,18 @@ from abreast.builds.task import BuildTask
 from abreast.config.model import SiteSettings
 from abreast.errors import InputError
 from abreast.files import digest, write_text
+from abreast.history import archive
+from abreast.history.archive import Archive
+from abreast.history.records import Baseline
 from abreast.measuring.task import MeasureTask
+from abreast.results.alone import Stored
 from abreast.results.comparison import Heading, Stop
 from abreast.results.layout import View
 from abreast.scheduling.board import Board, GpuPurse
 from abreast.scheduling.estimates import Estimate
 from abreast.scheduling.packs import Pack
 from abreast.scheduling.requests import Site
+from abreast.sources.sides import Side
 from abreast.store import Store
 
 PLAN_VARIABLE = "ABREAST_PLAN"
@@ -67,6 +72,17 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Keeping:
+    """What is to become of the candidate's numbers."""
+
+    archive: Archive
+    side: Side
+    save: str | None
+    scope: str | None
+    """Set if they are to be recorded."""
+
+
+@dataclass(frozen=True)
 class Plan:
     heading: Heading
     store: Store
@@ -78,6 +94,9 @@ class Plan:
     gpu_budget: float | None
     wanted_files: dict[str, str]
     fail_on_regression: bool
+    keeping: Keeping | None
+    saved_file: Path | None
+    """The baseline's, if it is a saved one."""
     run: str
     """Tells this run from others of the same comparison."""
     work: Work = field(default_factory=Work)
@@ -89,6 +108,22 @@ class Plan:
     @cached_property
     def board(self) -> Board:
         return Board(self.view.boards / self.run)
+
+    def stored_of(self, result: str) -> Stored | None:
+        subject = self.results[result].subject
+        return self._stored.get((subject.platform.name, subject.benchmark, subject.variant))
+
+    @cached_property
+    def _stored(self) -> dict[tuple[str, str, str], Stored]:
+        results = archive.read(Baseline, self.saved_file).results if self.saved_file else []
+        return {
+            (one.platform, one.benchmark, one.variant): Stored(
+                one.hardware,
+                one.host,
+                {point[:3]: own for point, own in zip(one.points, one.launches, strict=False)},
+            )
+            for one in results
+        }
 
     def purse_of(self, result: str) -> GpuPurse | None:
         gpus = self.results[result].subject.gpu_count

@@ -4,24 +4,24 @@ import os
 import uuid
 from collections.abc import Iterable
 
-from abreast.config.loading import DEFAULT_FILE, LoadedConfig
+from abreast.config.loading import LoadedConfig
 from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.exports import files
+from abreast.history.project import scope_of
 from abreast.machines import environment
 from abreast.measuring.task import Subject
-from abreast.planning import contrasts, matrix
+from abreast.planning import baselines, contrasts, matrix
 from abreast.planning.architectures import with_architectures
 from abreast.planning.builds import BuildMaker
 from abreast.planning.cargo import with_benches
-from abreast.planning.plan import Mode, Plan
-from abreast.planning.sides import resolve_sides
+from abreast.planning.heading import heading_of
+from abreast.planning.plan import Keeping, Mode, Plan
+from abreast.planning.sides import Sides, resolve_sides
 from abreast.planning.tasks import TaskMaker
-from abreast.results.comparison import Heading
-from abreast.results.layout import comparison_id, result_path
+from abreast.results.layout import result_path
 from abreast.scheduling import requests
 from abreast.scheduling.requests import Site
-from abreast.sources.sides import Side
 from abreast.store import Store
 from abreast.verdicts.table import BASELINE, CANDIDATE
 
@@ -32,20 +32,28 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     _check_output_files(loaded)
     store = open_store(loaded)
     sides = resolve_sides(loaded, store)
-    loaded = with_benches(loaded, sides)
+    saved_env, keeping = _saved_env(loaded, sides), _keeping(loaded, sides, mode)
+    environment.carry_to_jobs(config.env, saved_env)
+    if sides.is_alone and config.is_contrast:
+        raise loaded.document.error(
+            (BASELINE,), "variants and platforms need a baseline to launch."
+        )
+    loaded = with_benches(loaded, sides.by_name)
     everything = contrasts.contrasted(loaded, matrix.all_subjects(loaded))
     subjects = matrix.selected(loaded, everything)
     if mode.site:
         _check_cluster(loaded, subjects, mode.site)
     subjects = with_architectures(loaded, subjects, store, mode)
-    builder = BuildMaker(loaded, store, sides, mode, subjects)
+    builder = BuildMaker(loaded, store, sides.by_name, mode, subjects)
     maker = TaskMaker(loaded, builder, len(everything))
     results = {
-        result_path(s.platform.name, s.benchmark, s.variant): maker.measure_task(s)
+        result_path(s.platform.name, s.benchmark, s.variant): maker.against(
+            sides, s, has_own_env=saved_env is not None
+        )
         for s in subjects
     }
     return Plan(
-        heading=_heading(loaded, sides),
+        heading=heading_of(loaded, sides, on_cluster=bool(mode.site)),
         store=store,
         on_cluster=bool(mode.site),
         builds=builder.builds,
@@ -54,6 +62,8 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
         gpu_budget=config.gpu_budget,
         wanted_files=config.wanted_files,
         fail_on_regression=config.fail_on_regression,
+        keeping=keeping,
+        saved_file=sides.saved.file if sides.saved else None,
         run=uuid.uuid4().hex[:12],
     )
 
@@ -67,7 +77,11 @@ def open_store(loaded: LoadedConfig) -> Store:
 def start_generations(plan: Plan, results: Iterable[str], mode: Mode) -> None:
     """Makes later runs continue what this one starts afresh. A dry run leaves this out."""
     tasks = [plan.results[result] for result in results]
-    entries = {task.series for task in tasks} if mode.fresh else set()
+    entries = (
+        {one.series for task in tasks for one in (task, task.fallback or task)}
+        if mode.fresh
+        else set()
+    )
     if mode.rebuild:
         entries.update(root for task in tasks for root in task.build_roots)
     for entry in entries:
@@ -85,38 +99,32 @@ def _check_cluster(loaded: LoadedConfig, subjects: list[Subject], site: Site) ->
                 requests.check(site.for_building(part.platform))
 
 
-def _heading(loaded: LoadedConfig, sides: dict[str, Side]) -> Heading:
+def _keeping(loaded: LoadedConfig, sides: Sides, mode: Mode) -> Keeping | None:
     config = loaded.config
-    named = [os.path.relpath(path) for path in loaded.files]
-    setups = {BASELINE: config.baseline, CANDIDATE: config.candidate}
-    contrast = {
-        side: setup.model_dump(include={"platform", "variant"}, exclude_none=True)
-        for side, setup in setups.items()
-        if config.is_contrast
-    }
-    choices: dict[str, object] = {
-        "config": None if named == [str(DEFAULT_FILE)] else named,
-        "platform": sorted(config.platform),
-        "benchmark": sorted(config.benchmark),
-        "filter": config.filter,
-        "env": config.env,
-        "contrast": contrast,
-        "routine": config.routine,
-        "features": config.model_dump(include={"asm", "cuda"}, exclude_none=True),
-    }
-    return Heading(
-        id=comparison_id(sides[BASELINE].short_name, sides[CANDIDATE].short_name, choices),
-        baseline=sides[BASELINE].revision,
-        candidate=sides[CANDIDATE].revision,
-        contrast=contrast,
-        filter=config.filter,
-        env={
-            name: "***"
-            if environment.may_be_secret(name, value)
-            else environment.without_credentials(value)
-            for name, value in config.env.items()
-        },
-    )
+    if not (config.save or config.record):
+        return None
+    with loaded.document.blaming("save" if config.save else "record"):
+        if config.is_contrast:
+            raise InputError(
+                "only a comparison of revisions is kept. Remove the variants or platforms."
+            )
+        if config.save:
+            baselines.check_name(config.save)
+    scope = scope_of(config, on_cluster=bool(mode.site)) if config.record else None
+    return Keeping(sides.project.archive, sides.by_name[CANDIDATE], config.save, scope)
+
+
+def _saved_env(loaded: LoadedConfig, sides: Sides) -> dict[str, str] | None:
+    """The baseline's own --env, where it is launched with another than this run's."""
+    if sides.is_alone or not (sides.saved and sides.saved.record):
+        return None
+    at_hand, env = os.environ | loaded.config.env, {}
+    for name, value in sides.saved.record.env.items():
+        if value is None and name not in at_hand:
+            message = f"it was saved with {name}, whose value is secret and so not kept. Set it."
+            raise loaded.document.error((BASELINE,), message)
+        env[name] = at_hand[name] if value is None else value
+    return None if env == loaded.config.env else env
 
 
 def _check_output_files(loaded: LoadedConfig) -> None:

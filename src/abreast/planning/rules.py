@@ -24,6 +24,8 @@ def rules_of(loaded: LoadedConfig, benchmark: str, result_count: int) -> dict[st
         threshold = next(thresholds, DEFAULT_THRESHOLD)
         resolutions = ((at, v.resolution) for at, v in layers.items() if v.resolution is not None)
         origin, resolution = next(resolutions, (place, max(DEFAULT_RESOLUTION, threshold)))
+        if margin := loaded.config.margin:
+            threshold = resolution = margin
         if resolution < threshold or resolution == 0:
             raise loaded.document.error(
                 (*origin, "resolution"),

@@ -1,7 +1,7 @@
 """Gives each result its place in the store, by all that determines it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from abreast.builds.system import ANY_BUILD
@@ -14,7 +14,8 @@ from abreast.measuring import command
 from abreast.measuring.task import MeasureTask, Subject
 from abreast.planning.builds import BuildMaker
 from abreast.planning.rules import rules_of
-from abreast.verdicts.table import PEAK_MEMORY
+from abreast.planning.sides import Sides
+from abreast.verdicts.table import BASELINE, CANDIDATE, PEAK_MEMORY, SIDES
 
 _SHORTEST_DEFAULT_TIMEOUT = 60
 
@@ -25,9 +26,27 @@ class TaskMaker:
     builder: BuildMaker
     result_count: int
 
-    def measure_task(self, subject: Subject) -> MeasureTask:
-        config, settings = self.loaded.config, subject.settings
+    def against(self, sides: Sides, subject: Subject, *, has_own_env: bool) -> MeasureTask:
         builds = self.builder.of(subject)
+        if sides.is_alone:
+            return self._alone(subject, builds[CANDIDATE])
+        fallback = self._alone(subject, builds[CANDIDATE]) if sides.saved else None
+        if has_own_env:
+            own = {side: replace(subject.on(side), is_saved=side == BASELINE) for side in builds}
+            subject = replace(subject, sides=own)
+        return replace(
+            self._task(subject, builds),
+            fallback=None if self.loaded.config.is_contrast else fallback,
+        )
+
+    def _alone(self, subject: Subject, build: BuildTask) -> MeasureTask:
+        """Against itself: once its launches are shown to agree, they are enough."""
+        settings = subject.settings.model_copy(update={"self_contained": False})
+        task = self._task(replace(subject, settings=settings), dict.fromkeys(SIDES, build))
+        return replace(task, commits=dict.fromkeys(SIDES, task.commits[CANDIDATE]), is_alone=True)
+
+    def _task(self, subject: Subject, builds: dict[str, BuildTask]) -> MeasureTask:
+        config, settings = self.loaded.config, subject.settings
         with self.loaded.document.blaming("benchmarks", subject.benchmark):
             keys = [self._series_key(one, builds) for one in subject.parts]
         # Launches that did not weigh their memory cannot serve where it is judged.
@@ -56,7 +75,7 @@ class TaskMaker:
         if start.launcher:
             tools.require_program_of(Command(start.launcher), start.env, built_in=ANY_BUILD.root)
         # What the config spells out counts even if it looks volatile or secret.
-        named = {*environment.overrides(), *subject.platform.settings.env}
+        named = {*environment.overrides(saved=subject.is_saved), *subject.platform.settings.env}
         named.update(name for layer in subject.layers for name in layer.env)
         named.update(start.env.keys() & re.findall(r"\$\{?(\w+)", start.command.script or ""))
         program = tools.find(start.words[0], start.env) if start.words else None

@@ -9,6 +9,8 @@ from abreast.results.comparison import ResultSummary
 
 def remarks(result: ResultSummary) -> Iterator[str]:
     """What bears on reading the verdicts."""
+    if result.stored_baseline:
+        yield result.stored_baseline
     if same := [name for name, is_spared in result.identical.items() if not is_spared]:
         of = f" of {few(same)}" if any(same) else ""
         yield f"The executable and libraries{of} are byte-identical on both sides."
@@ -34,8 +36,8 @@ def facts(result: ResultSummary) -> dict[str, str]:
         "kernel": details.get("kernel"),
         "Slurm partition": details.get("slurm", {}).get("SLURM_JOB_PARTITION"),
         **{f"GPU {index}": _gpu(gpu) for index, gpu in enumerate(details.get("gpus", []))},
-        **_joined(result.toolchains),
-        **_joined(result.variables),
+        **joined(result.toolchains),
+        **joined(result.variables),
     }
     return {name: value for name, value in found.items() if value}
 
@@ -50,11 +52,11 @@ def _gpu(facts: Mapping[str, object]) -> str:
     return ", ".join(f"{name} {value}" for name, value in steady)
 
 
-def _joined(sides: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+def joined(sides: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     """One value where the sides agree."""
-    joined = {}
+    values_by_name = {}
     for name in dict.fromkeys(name for own in sides.values() for name in own):
         values = {side: own.get(name, "unset") for side, own in sides.items()}
         both = "; ".join(f"{side}: {value}" for side, value in values.items())
-        joined[name] = both if len({*values.values()}) > 1 else min(values.values())
-    return joined
+        values_by_name[name] = both if len({*values.values()}) > 1 else min(values.values())
+    return values_by_name

@@ -48,11 +48,21 @@ class Summary:
         self.lines = [self._line(case) for case in comparison.cases]
 
     @property
+    def tally(self) -> str:
+        counts = self.comparison.counts
+        return ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+
+    @property
     def answer(self) -> str:
         counts, total = self.comparison.counts, len(self.comparison.cases)
         if not total:
             return "Nothing was compared: the filter matches no case. Loosen it."
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+        tally = self.tally
+        if counts["measured"] and not (
+            counts["failed"] or counts["regressed"] or counts["unchanged"] or counts["improved"]
+        ):
+            is_meant = self.comparison.basis == "none"
+            return f"{'One revision' if is_meant else 'No comparison was made'}: {tally}."
         if counts["regressed"]:
             is_timed = self.comparison.cases[0].unit == "s"
             return f"{'Slower' if is_timed else 'Worse'}: {tally}."
@@ -165,9 +175,18 @@ def heading_facts(heading: Heading) -> dict[str, str]:
         "baseline": _side(heading.baseline, heading.contrast.get("baseline", {})),
         "candidate": _side(heading.candidate, heading.contrast.get("candidate", {})),
         "filter": heading.filter,
-        "env": " ".join(f"{name}={value}" for name, value in heading.env.items()),
+        "env": _env(heading.env),
     }
+    if heading.basis == "none":
+        del facts["baseline"]
+    if heading.baseline_env not in (None, heading.env):
+        before, now = (_env(own or {}) or "none" for own in (heading.baseline_env, heading.env))
+        facts["env"] = f"baseline: {before}; candidate: {now}"
     return {name: printable(value) for name, value in facts.items() if value}
+
+
+def _env(variables: dict[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in variables.items())
 
 
 def _side(revision: Revision, contrast: dict[str, str]) -> str:

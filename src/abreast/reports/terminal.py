@@ -56,7 +56,7 @@ def _shortened(lines: list[Line]) -> tuple[list[Line], list[str]]:
     shown, hidden = [], []
     for verdict, group in groupby(lines, key=lambda line: line.verdict):
         run = list(group)
-        if verdict in ("regressed", "improved") or len(run) <= _LONGEST_RUN:
+        if verdict in ("regressed", "improved", "measured") or len(run) <= _LONGEST_RUN:
             shown += run
         elif verdict == "unchanged":
             hidden.append(f"{len(run)} unchanged")

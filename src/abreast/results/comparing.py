@@ -5,7 +5,8 @@ from collections.abc import Collection
 from abreast import __version__
 from abreast.files import digest, write_text
 from abreast.measuring.task import MeasureTask
-from abreast.results import launch_table
+from abreast.results import alone, launch_table
+from abreast.results.alone import Stored
 from abreast.results.comparison import CaseResult, Comparison, Heading, ResultSummary, worst_first
 from abreast.results.layout import COMPARISON, LAUNCHES, SERIES, View
 from abreast.results.parsing import Parsed
@@ -17,7 +18,7 @@ from abreast.verdicts.table import EVERY_CASE, SIDES, TIME
 _SPARED = "not measured, since its executable and libraries are byte-identical on both sides"
 
 
-def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
+def compare_result(task: MeasureTask, heading: Heading, result: str, stored: Stored | None) -> None:
     folder = View(heading.id).root / result
     summary = Parsed.read(folder / SERIES).summary
     ledger = Ledger(task.rules, summary.case_count)
@@ -26,6 +27,11 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
     place = summary.model_dump(include={"platform", "benchmark", "variant"})
     axes = task.subject.platform.matrix | task.subject.axes
     judgements = ledger.judgements(is_whole=task.filter is None)
+    if summary.is_alone:
+        rows = (row for _, row in launch_table.read(folder / LAUNCHES))
+        judgements = list(alone.judgements(task, summary, judgements, rows, stored))
+        if heading.basis == "saved":
+            summary = summary.model_copy(update={"stored_baseline": _about(task, summary, stored)})
     judgements += [
         Judgement(in_program(name, EVERY_CASE), TIME, "s", "lower", "unchanged", note=_SPARED)
         for name, is_spared in summary.identical.items()
@@ -39,6 +45,17 @@ def compare_result(task: MeasureTask, heading: Heading, result: str) -> None:
         )
     cases = [CaseResult(**place, axes=axes, **vars(found)) for found in judgements]
     _comparison(heading, cases, [summary]).write(folder / COMPARISON)
+
+
+def _about(task: MeasureTask, summary: ResultSummary, stored: Stored | None) -> str:
+    cause = (
+        "The baseline no longer builds" if task.fallback else "The baseline's files are not here"
+    )
+    if stored is None:
+        return f"{cause}, and it was saved without this result. No comparison was made."
+    if other := stored.other_machine(summary):
+        return f"{cause}. Its stored numbers are from {other}, so no verdict is given."
+    return f"{cause}, so its stored numbers are used, allowing for the noise between runs."
 
 
 def gather_results(heading: Heading, results: Collection[str]) -> None:

@@ -1,10 +1,11 @@
 """comparison.json, of one result or of all. docs/results.md describes it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, get_args
+from typing import Literal, Protocol, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,6 +17,7 @@ from abreast.verdicts.judgement import Verdict
 from abreast.verdicts.table import EVERY_CASE, Failure
 
 FORMAT_VERSION = 1
+Basis = Literal["revision", "saved", "missing", "none"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
@@ -98,6 +100,10 @@ class ResultSummary(Place):
     set_aside: dict[str, int] = {}
     """The disturbed pairs, by cause."""
     failures: list[Failure] = []
+    is_alone: bool = False
+    """Only the candidate was launched."""
+    stored_baseline: str = ""
+    """If it was judged against stored numbers: why, and how their machine differs."""
     stop: Stop | None = None
     lacks_cases: bool = False
     """It was stopped before each case had been launched."""
@@ -115,10 +121,16 @@ class Heading(JsonFile):
     id: str
     baseline: Revision
     candidate: Revision
+    basis: Basis = "revision"
+    """What the baseline is."""
     contrast: dict[str, dict[str, str]] = {}
     """By side: its `platform` and `variant`, where the sides differ in them."""
     filter: str | None
     env: dict[str, str]
+    baseline_env: dict[str, str] | None = None
+    """A saved baseline's own."""
+    command: list[str] = []
+    """It makes this comparison again, but for the selection."""
 
 
 class Comparison(Heading):
@@ -146,6 +158,19 @@ class Comparison(Heading):
         if fail_on_regression and (lacks_cases or counts["undecided"] * 10 > len(self.cases)):
             return ExitStatus.UNDECIDED
         return ExitStatus.COMPARED
+
+
+class Named(Protocol):
+    @property
+    def benchmark(self) -> str: ...
+
+    @property
+    def case(self) -> str: ...
+
+
+def exact_filter(cases: Iterable[Named]) -> str:
+    names = dict.fromkeys(f"{one.benchmark}/{one.case}" for one in cases)
+    return "|".join(f"^{re.escape(name)}$" for name in names)
 
 
 def worst_first(cases: Iterable[CaseResult]) -> list[CaseResult]:

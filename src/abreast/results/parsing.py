@@ -10,7 +10,9 @@ from abreast.measuring.series import Series
 from abreast.measuring.task import MeasureTask
 from abreast.results import launch_table
 from abreast.results.comparison import Heading, JsonFile, ResultSummary, Stop
-from abreast.results.layout import LAUNCHES, SERIES, View
+from abreast.results.details import Collector
+from abreast.results.layout import DETAILS, LAUNCHES, SERIES, View
+from abreast.verdicts.table import Row
 
 _UNSEEN = Stop("this machine sees none of its launches. Check that all nodes share the store")
 
@@ -38,8 +40,16 @@ def parse_result(task: MeasureTask, heading: Heading, result: str, stop: Stop | 
     subject = task.subject
     names = (subject.platform.name, subject.benchmark, subject.variant)
     size_before_reading = Journal(task.series).size
+    collector = Collector(task)
     with writing(folder / LAUNCHES) as file:
-        series = Series(task, launch_table.Writer(file, names).add)
+        table = launch_table.Writer(file, names)
+
+        def add(row: Row) -> None:
+            table.add(row)
+            collector.add_row(row)
+
+        series = Series(task, add, on_launch=collector.add_launch)
+    collector.details().write(folder / DETAILS)
     last_job = series.jobs[-1] if series.jobs else None
     sides = series.survey.sides if series.survey else {}
     stop = (stop if series.needs_measuring else None) if series.survey else stop or _UNSEEN
@@ -70,9 +80,12 @@ def parse_result(task: MeasureTask, heading: Heading, result: str, stop: Stop | 
         },
         toolchains={side: found.toolchain for side, found in sides.items()},
         variables={side: found.variables for side, found in sides.items()},
-        identical=series.survey.identical if series.survey and not subject.sides else {},
+        identical=series.survey.identical
+        if series.survey and not (subject.sides or task.is_alone)
+        else {},
         set_aside=series.set_aside,
         failures=series.failures,
+        is_alone=task.is_alone,
         stop=stop,
         lacks_cases=bool(stop and not is_launched),
         series=task.series,

@@ -46,6 +46,10 @@ def resolve(repository: Repository, revision: str) -> str:
     )
 
 
+def exists(repository: Repository, revision: str) -> bool:
+    return _commit(repository, revision) is not None
+
+
 def default_baseline(repository: Repository, commit: str, *, is_edited: bool) -> tuple[str, str]:
     """The commit to compare `commit` with, and why that one."""
     branch, refs = _default_branch(repository)

@@ -87,11 +87,7 @@ class SideResolver:
         return self._side(name, commit, self._committed_trees(self.repository, commit, ""))
 
     def _side(self, name: str, commit: str | None, trees: list[Tree], dirty: bool = False) -> Side:
-        git = self.repository.git
-        subject = (
-            git.run("log", "-1", "--no-show-signature", "--format=%s", commit) if commit else ""
-        )
-        subject = subject.encode(errors="replace").decode()
+        subject = self.repository.subject(commit) if commit else ""
         # A build can read its commit, so that counts; a mere folder is known by its place instead.
         folder = f"{self.repository.location}/{self.repository.prefix}"
         key = digest([[tree.path, tree.commit or folder, tree.tree] for tree in trees])

@@ -9,7 +9,15 @@ from abreast.verdicts.table import BASELINE, CANDIDATE, SIDES
 from abreast.verdicts.track import Track
 
 Verdict = Literal[
-    "regressed", "failed", "undecided", "improved", "added", "removed", "skipped", "unchanged"
+    "regressed",
+    "failed",
+    "undecided",
+    "improved",
+    "added",
+    "removed",
+    "skipped",
+    "measured",
+    "unchanged",
 ]
 """Worst first."""
 

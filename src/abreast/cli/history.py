@@ -1,0 +1,90 @@
+"""abreast history."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from abreast.config.loading import LoadedConfig, load
+from abreast.errors import InputError
+from abreast.files import write_text
+from abreast.history import dashboard, github_action, timeline
+from abreast.history.project import Project
+from abreast.history.timeline import Aliases, Timeline
+from abreast.planning.planner import open_store
+from abreast.planning.sides import open_own_project
+from abreast.reports.formatting import count, printable
+from abreast.results.layout import DASHBOARD
+from abreast.sources import revisions
+
+
+def publish(files: Sequence[str], branch: str | None, output: Path | None) -> None:
+    folder = output or DASHBOARD
+    loaded, project = _open(files, folder)
+    remarks: list[str] = []
+    seen = _timeline(loaded, project, branch, remarks)
+    try:
+        steps = dashboard.write(seen, project.name, project.url, remarks, folder)
+        if not output:
+            write_text(folder / ".gitignore", "*\n")
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}. Name another.") from None
+    amounts = (count(len(seen.commits), "commit"), count(len(seen.lines), "series", "series"))
+    print(f"{', '.join(amounts)}, {count(steps, 'step')}: {folder / 'index.html'}")
+
+
+def import_files(files: Sequence[str], paths: Sequence[Path], benchmark: str | None) -> None:
+    _, project = _open(files, *paths)
+    runs = [run for path in paths for run in github_action.read(path, benchmark, _warn)]
+    new = sum(project.archive.add(run) for run in runs)
+    known = f", which had the other {len(runs) - new}" if new < len(runs) else ""
+    print(f"Imported {count(new, 'run')} into {project.archive.folder}{known}.")
+    project.archive.push()
+
+
+def export(files: Sequence[str], branch: str | None, path: Path) -> None:
+    loaded, project = _open(files, path)
+    seen = _timeline(loaded, project, branch, [])
+    try:
+        write_text(path, github_action.write(seen, project.url, as_script=path.suffix == ".js"))
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}. Name another.") from None
+    print(f"Exported {count(len(seen.commits), 'commit')} to {path}.")
+
+
+def _open(files: Sequence[str], *own: Path) -> tuple[LoadedConfig, Project]:
+    """A history can be read before the project has a config."""
+    loaded = load([*map(Path, files)], is_optional=True)
+    store = open_store(loaded)
+    project = open_own_project(loaded, store, [None])
+    if tree := project.repository.files:
+        store.own_files(tree, (path.resolve() for path in own if path.resolve() != tree))
+    return loaded, project
+
+
+def _timeline(
+    loaded: LoadedConfig, project: Project, branch: str | None, remarks: list[str]
+) -> Timeline:
+    project.refresh()
+    repository = project.repository
+    tip = revisions.resolve(repository, branch) if branch else repository.git.object("HEAD")
+    aliases, damaged = Aliases(loaded.config.history.aliases), list[str]()
+    seen = timeline.read(project.archive, repository.git, tip, aliases, damaged.append)
+    if seen.elsewhere:
+        others = count(seen.elsewhere, "recorded commit")
+        remarks.append(
+            f"Left out: {others} that {branch or 'HEAD'} does not have as a first parent."
+        )
+    for message in (*damaged, *remarks):
+        _warn(message)
+    # The page may be published, and this machine's paths are nobody's business.
+    remarks += [message.removeprefix(f"{project.archive.folder}/") for message in damaged]
+    if not seen.lines:
+        raise InputError(
+            f"{project.archive.folder} holds no run of this branch. "
+            "Record some with 'abreast nightly', or name another --branch."
+        )
+    return seen
+
+
+def _warn(message: str) -> None:
+    print(printable(message), file=sys.stderr)

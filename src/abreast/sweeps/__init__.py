@@ -1,0 +1,1 @@
+"""Questions that take many comparisons: the nightly run, and bisection."""
