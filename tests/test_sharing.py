@@ -181,6 +181,15 @@ def test_the_gpu_budget_holds_and_the_report_says_what_it_left(project, nvml):
     assert len(launches(spans)) == project.comparison["launches"]
 
 
+def test_launches_known_to_be_too_long_for_the_gpu_budget_are_not_begun(project, nvml):
+    timed(project, spans := project.folder / "spans", variants=2, exclusive=True)
+    project.commit({"bench.sh": TIMED.replace("0.03", "0.6")})
+    for _ in range(2):
+        shown = project.compare("HEAD", "--gpu-budget=6s", env=nvml | FOUR_GPUS).stdout
+        assert len(launches(spans)) == 2
+    assert "too small for one pair" in shown
+
+
 def test_a_result_that_the_gpu_budget_never_reached_fails_a_gate(project):
     timed(project, project.folder / "spans", variants=1)
     project.compare("HEAD", "--gpu-budget=1ms", "--fail-on-regression", status=4)

@@ -1,13 +1,14 @@
 """On a real Slurm, which these tests share."""
 
 import json
+import os
 import shutil
 import sys
 
 import clusters
 import pytest
 from clusters import PROFILE, WHERE
-from support import ROOT, finish, json_benchmark, need_program, wait_until
+from support import BENCH, ROOT, finish, json_benchmark, need_program, wait_until
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
@@ -202,6 +203,8 @@ def test_a_plan_spends_nothing_learns_from_durations_and_repacking_keeps_results
         benchmarks=variants(4),
     )
     assert "results 0 to measure, 4 stored" in plan()
+    project.configure(platforms=A100, slurm={"constraint": "nvidia"}, benchmarks=variants(4))
+    assert "results 4 to measure, 0 stored" in plan()
 
 
 def test_thousands_of_results_take_tens_of_jobs_within_the_time_limit(project, cluster):
@@ -270,6 +273,23 @@ def test_the_sites_options_come_from_its_profile_and_the_config(project, cluster
     finally:
         wait_until(cluster.is_idle)
         cluster.run("scontrol", "delete", "ReservationName=ours")
+
+
+def test_a_limit_on_submitted_jobs_is_waited_out_and_a_lost_reply_leaves_no_job(project, cluster):
+    project.commit({"bench.sh": BENCH + "sleep 0.2", "values": "a 1"})
+    project.configure(platforms=A100, slurm={"queue_wait": "6s"}, benchmarks=variants(2))
+    sbatch = f"""#!/bin/sh
+        echo >>"$BUILD_LOG"
+        case $(wc -l <"$BUILD_LOG") in
+        1) {shutil.which("sbatch")} "$@" --hold; echo Socket timed out >&2; exit 1;;
+        2) exec {shutil.which("sbatch")} "$@";;
+        esac
+        echo QOSMaxSubmitJobPerUserLimit >&2; exit 1"""
+    (project.folder / "sbatch").write_text(sbatch)
+    (project.folder / "sbatch").chmod(0o755)
+    project.compare("HEAD", *PROFILE, env={"PATH": f"{project.folder}:{os.environ['PATH']}"})
+    assert {*project.verdicts("variant").values()} == {"unchanged"}
+    wait_until(cluster.is_idle, seconds=10)
 
 
 def test_the_doctor_tries_each_kind_of_job_and_shows_slurms_own_error(project, cluster, nvml):

@@ -33,6 +33,7 @@ def refuse_second(view: View) -> None:
 
 def submit(plan: Plan, site: Site, profiles: Sequence[str]) -> str:
     """The job is handed the plan, so it reads no branch and no config. Returns its id."""
+    _refuse_own_way(plan, site)
     with plan.view.explaining():
         plan.board.open()
         plan.view.make_latest()
@@ -46,6 +47,18 @@ def submit(plan: Plan, site: Site, profiles: Sequence[str]) -> str:
         raise InputError(f"Slurm refused the job. Correct the 'slurm' settings.\n{error}") from None
     plan.board.post(batch_job=job)
     return job
+
+
+def _refuse_own_way(plan: Plan, site: Site) -> None:
+    nodes = slurm.nodes(site.for_bookkeeping().partition)
+    for task in plan.results.values() if sum(node.count for node in nodes) == 1 else ():
+        request = site.for_measuring(task.subject)
+        needs_all = request.is_exclusive or request.cpus * request.tasks >= nodes[0].cpus
+        if needs_all and request.place == nodes[0].partition:
+            raise InputError(
+                f"{task.subject.name} needs all of the only node of {request.place}, where the "
+                "submitted job would hold a CPU. Leave out --submit, or lower 'slurm.cpus'."
+            )
 
 
 def state_of(board: Board) -> tuple[str, str] | None:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from abreast.builds import stages
 from abreast.builds.stages import Stage
-from abreast.measuring import job
+from abreast.engine.lanes import stopped_early
+from abreast.measuring.job import is_busy
 from abreast.measuring.journal import Journal, Round
 from abreast.measuring.series import Series
 from abreast.planning.plan import Plan, stage_name
 from abreast.results.comparison import Stop
-from abreast.scheduling.supervisor import Errand
+from abreast.scheduling.supervisor import Errand, Job
 
 
 @dataclass(eq=False)
@@ -60,7 +61,7 @@ class Measuring(Errand):
     def jobs_wanted(self, most: int) -> int:
         plan, wanted = self.plan, 0
         for result in self._unfinished:
-            if wanted == most or job.is_busy(plan.results[result].in_effect):
+            if wanted == most or is_busy(plan.results[result].in_effect):
                 continue
             if (purse := plan.purse_of(result)) and purse.is_empty:
                 plan.board.end(result, stop=purse.stop)
@@ -69,6 +70,9 @@ class Measuring(Errand):
             else:  # Another comparison has measured it.
                 plan.board.end(result)
         return wanted
+
+    def ran_out_of_time(self, job: Job) -> bool:
+        return super().ran_out_of_time(job) or stopped_early(job.id) in self.plan.board.ended
 
     def progress(self) -> object:
         """Warm-ups do not count, since each job makes them anew."""

@@ -4,9 +4,10 @@ import math
 import os
 import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from abreast.builds import stages
 from abreast.engine.speaker import Speaker
 from abreast.errors import InputError, full_disk
 from abreast.machines import environment, processes
@@ -15,13 +16,16 @@ from abreast.measuring import job, needs
 from abreast.measuring.allowance import Allowance, OutOfBudgetError, OutOfTimeError
 from abreast.measuring.progress import Progress
 from abreast.measuring.series import Series
+from abreast.measuring.task import MeasureTask
 from abreast.planning.plan import Plan
 from abreast.reports.formatting import duration
 from abreast.results.comparison import Stop
 from abreast.scheduling import estimates, slurm
-from abreast.scheduling.board import SupersededError
+from abreast.scheduling.board import GpuPurse, SupersededError
 
 _SECONDS_BETWEEN_PASSES = 0.2
+_LONGEST_WAIT_IN_A_JOB = 120
+_LEAST_SECONDS_TO_BEGIN = 20
 _LEAST_MARGIN, _MOST_MARGIN = 5, 60
 
 
@@ -31,21 +35,26 @@ def job_deadline(plan: Plan) -> float:
     return time.monotonic() + left - min(max(left / 30, _LEAST_MARGIN), _MOST_MARGIN)
 
 
+def stopped_early(job_id: str | None) -> str:
+    """Ends on the board when that job has left work for lack of time."""
+    return f"time-of-{job_id}"
+
+
 @dataclass
 class Lane:
     plan: Plan
     pack: str
     number: int
     deadline: float
+    _too_long: set[str] = field(default_factory=set)
+    """The results that do not fit in what is left of this job."""
+    _waited: float = 0
 
     def run(self) -> None:
         with self._speaker:
-            try:
-                self._pass(is_first=True)
-                while self._pass(is_first=False) or self._waits():
-                    pass
-            except OutOfTimeError:
-                pass  # Another job continues.
+            self._pass(is_first=True)
+            while self._pass(is_first=False) or self._waits():
+                pass
 
     @cached_property
     def _speaker(self) -> Speaker:
@@ -53,38 +62,45 @@ class Lane:
 
     @property
     def _unfinished(self) -> list[str]:
-        ended = self.plan.board.read().ended
-        return [result for result in self.plan.work.order_for(self.pack) if result not in ended]
+        left = self.plan.board.read().ended.keys() | self._too_long
+        return [result for result in self.plan.work.order_for(self.pack) if result not in left]
 
     def _pass(self, *, is_first: bool) -> bool:
         """Tells whether any result was free."""
         return any([self._try(result, is_first) for result in self._unfinished])  # noqa: C419
 
     def _waits(self) -> bool:
-        """For results that others hold. An allocation is too dear for that."""
-        if self.plan.on_cluster or self.number or not (unfinished := self._unfinished):
+        """For results that others hold."""
+        tasks = [self.plan.results[result].in_effect for result in self._unfinished]
+        roots = {root for task in tasks for root in task.build_roots}
+        awaits_build = any(map(stages.is_being_made, roots))
+        # An allocation is worth a short wait for a build, and none for another job's result.
+        is_worth_it = awaits_build and self._waited < _LONGEST_WAIT_IN_A_JOB
+        if not tasks or (self.plan.on_cluster and not is_worth_it):
             return False
-        is_own = any(
-            name.startswith("run-") and name != self._speaker.name
-            for name in self.plan.board.sayings
-        )
-        name = self.plan.results[unfinished[0]].subject.name
-        self._speaker.say(
-            None if is_own else f"Waiting for another comparison that measures {name}"
-        )
+        others = self.plan.board.sayings.keys() - {self._speaker.name}
+        is_quiet = self.number or any(name.startswith("run-") for name in others)
+        doing = "builds for" if awaits_build else "measures"
+        text = f"Waiting for another comparison that {doing} {tasks[0].subject.name}"
+        self._speaker.say(None if is_quiet else text)
         processes.pause(_SECONDS_BETWEEN_PASSES)
+        self._waited += _SECONDS_BETWEEN_PASSES
         return True
 
     def _try(self, result: str, is_first: bool) -> bool:
         plan, task = self.plan, self.plan.results[result].in_effect
+        if self._too_long and self.deadline - time.monotonic() < _LEAST_SECONDS_TO_BEGIN:
+            self._too_long.add(result)
+            return False
         if result in plan.board.read().ended or job.is_busy(task):
             return False
         if (purse := plan.purse_of(result)) and purse.is_empty:
             plan.board.end(result, stop=purse.stop)
             return True
-        shares = [everything()] if plan.on_cluster else needs.shares(task)
+        is_exclusive = task.subject.settings.exclusive
+        shares = [everything()] if plan.on_cluster and not is_exclusive else needs.shares(task)
         # A share that names no GPU may use any.
-        is_alone = task.subject.settings.exclusive or (task.subject.gpu and not shares[0].gpus)
+        is_alone = is_exclusive or (task.subject.gpu and not shares[0].gpus)
         turn = self._speaker.turn(
             "alone" if is_alone else "measure",
             f"Measuring {task.subject.name}",
@@ -92,29 +108,32 @@ class Lane:
         )
         with turn as index, job.claim(task) as is_claimed:
             if is_free := is_claimed and result not in plan.board.read().ended:
-                self._work_on(result, shares[index], self._slice(result) if is_first else math.inf)
+                self._work_on(result, shares[index], is_first)
         self._speaker.say(None)
         return is_free
 
-    def _slice(self, result: str) -> float:
+    def _slice(self, result: str, purse: GpuPurse) -> float:
         """At first, so that one stubborn result cannot use up the GPU budget of all."""
-        if not (purse := self.plan.purse_of(result)):
-            return math.inf
-        work = self.plan.work.estimates
-        return max(2 * work[result].seconds, purse.budget / purse.gpus / len(work))
+        every, affordable = self.plan.work.estimates, purse.budget / purse.gpus
+        own = every[result]
+        enough = min(own.seconds, affordable / 4) if own.is_guess else 2 * own.seconds
+        return max(enough, affordable / len(every))
 
-    def _work_on(self, result: str, share: Share, most_seconds: float) -> None:
-        plan, until = self.plan, time.monotonic() + most_seconds
-        purse, stop = plan.purse_of(result), None
+    def _work_on(self, result: str, share: Share, is_first: bool) -> None:
+        plan, stop = self.plan, None
+        task, purse = plan.results[result].in_effect, plan.purse_of(result, len(share.gpus))
+        until = time.monotonic() + (self._slice(result, purse) if purse and is_first else math.inf)
+        known_round = estimates.longest_round(plan.store, task)
         try:
-            with Allowance(min(until, self.deadline), purse) as allowance, share.confining():
-                self._measure(result, share, allowance)
+            with Allowance(min(until, self.deadline), purse, known_round) as allowance:
+                self._measure(task, share, allowance)
         except OutOfBudgetError:
-            stop = purse.stop if purse else None
+            stop = purse.stop_for(known_round) if purse else None
         except OutOfTimeError:
-            if until < self.deadline:
-                return
-            raise
+            if self.deadline <= until:  # Another job continues it.
+                self._too_long.add(result)
+                plan.board.end(stopped_early(os.environ.get("SLURM_JOB_ID")))
+            return
         except InputError as error:
             stop = Stop(str(error))
         except Exception as error:
@@ -124,14 +143,21 @@ class Lane:
             stop = Stop("Abreast itself failed on it", log)
         plan.board.end(result, stop=stop)
 
-    def _measure(self, result: str, share: Share, allowance: Allowance) -> None:
-        task, started = self.plan.results[result].in_effect, time.monotonic()
+    def _measure(self, task: MeasureTask, share: Share, allowance: Allowance) -> None:
+        store, started = self.plan.store, time.monotonic()
         # Another comparison may have done the work meanwhile.
-        if (before := Series(task)).needs_measuring:
-            on_progress = partial(self._say_progress, task.subject.name)
-            after = job.measure(task, share.variables, allowance, on_progress)
-            if after.launches and not after.failures:
-                estimates.note(self.plan.store, task, before.seconds + time.monotonic() - started)
+        if not (before := Series(task)).needs_measuring:
+            return
+        on_progress = partial(self._say_progress, task.subject.name)
+        try:
+            with share.confining():
+                after = job.measure(task, share.variables, allowance, on_progress)
+        finally:
+            # One that hung until its time-out says nothing of the next.
+            if 0 < allowance.longest < task.timeout:
+                estimates.note_round(store, task, allowance.longest)
+        if after.launches and not after.failures:
+            estimates.note(store, task, before.seconds + time.monotonic() - started)
 
     def _say_progress(self, name: str, progress: Progress) -> None:
         most = duration(progress.budget_left)

@@ -39,12 +39,16 @@ def everything() -> Share:
     return Share(_granted_cores())
 
 
+def with_all_gpus(api: str, environments: Sequence[Mapping[str, str]]) -> Share:
+    names = {name for env in environments for name in gpus.visible(api, env).names}
+    return Share(_granted_cores(), sorted(names))
+
+
 def for_gpus(api: str, count: int, environments: Sequence[Mapping[str, str]]) -> list[Share]:
     """The shares of which any would do for launches with these variables."""
     visible, *others = (gpus.visible(api, env) for env in environments)
     if not visible.are_alike or len(visible.names) < count or any(o != visible for o in others):
-        anyones = {name for one in (visible, *others) for name in one.names}
-        return [Share(_granted_cores(), sorted(anyones))]
+        return [with_all_gpus(api, environments)]
     shares = []
     for start in range(0, len(visible.names) - count + 1, count):
         names, words = (every[start : start + count] for every in (visible.names, visible.words))

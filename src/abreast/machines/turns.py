@@ -7,7 +7,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -39,7 +39,7 @@ class Ticket:
 @contextmanager
 def turn(ticket: Ticket, on_wait: Callable[[Ticket], object]) -> Iterator[int]:
     """Waits until one of the choices is free, and yields its index."""
-    folder = _folder()
+    folder = own_folder()
     with ExitStack() as held:
         with locked(folder / "lock"):
             # The process's id comes last, and keeps apart what the clock does not.
@@ -81,10 +81,11 @@ def _live_tickets(folder: Path) -> Iterator[tuple[Path, Ticket]]:
             continue  # Its turn has just ended.
 
 
-def _folder() -> Path:
+def own_folder() -> Path:
     """Neither in the store nor under TMPDIR, which differ between projects and logins."""
     folder = Path(os.environ.get("ABREAST_TURNS") or f"/tmp/abreast-turns-{os.getuid()}")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
-        raise InputError(f"{folder} is another user's. Set ABREAST_TURNS to a folder of your own.")
-    return folder
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.lstat().st_uid == os.getuid():
+            return folder
+    raise InputError(f"Cannot take turns in {folder}. Set ABREAST_TURNS to a folder of your own.")

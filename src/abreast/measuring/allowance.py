@@ -11,6 +11,8 @@ from abreast.measuring.launcher import Order
 from abreast.measuring.stage import Stage
 
 _ROOM_FOR_A_SLOWER_ROUND = 1.5
+ROUNDS_TO_BEGIN = 1 + _ROOM_FOR_A_SLOWER_ROUND
+"""A warm-up and a pair."""
 
 
 class OutOfTimeError(Exception):
@@ -32,11 +34,14 @@ class Purse(Protocol):
 
 
 class Allowance:
-    def __init__(self, deadline: float = math.inf, purse: Purse | None = None) -> None:
-        """`deadline` is by the monotonic clock."""
+    def __init__(
+        self, deadline: float = math.inf, purse: Purse | None = None, known_round: float = 0
+    ) -> None:
+        """`deadline` is by the monotonic clock, and `known_round` an earlier job's longest."""
         self._deadline, self._purse = deadline, purse
         self._paid_until = time.monotonic()
-        self._longest = 0.0
+        self._known_round = known_round
+        self.longest = 0.0
 
     def __enter__(self) -> "Allowance":
         return self
@@ -48,7 +53,8 @@ class Allowance:
     @contextmanager
     def round(self) -> Iterator[None]:
         started = time.monotonic()
-        ends = started + _ROOM_FOR_A_SLOWER_ROUND * self._longest
+        coming = _ROOM_FOR_A_SLOWER_ROUND * self.longest or ROUNDS_TO_BEGIN * self._known_round
+        ends = started + coming
         if self._purse and ends > self._paid_until:
             if not (drawn := self._purse.draw(ends - self._paid_until)):
                 raise OutOfBudgetError
@@ -56,7 +62,7 @@ class Allowance:
         if ends > self._deadline:
             raise OutOfTimeError
         yield
-        self._longest = max(self._longest, time.monotonic() - started)
+        self.longest = max(self.longest, time.monotonic() - started)
 
 
 class LimitedStage:

@@ -117,7 +117,7 @@ def _ask_cluster(
 
 def _request_and_note(platform: ResolvedPlatform, store: Store, site: Site) -> tuple[Request, Path]:
     """A partition whose GPUs change is asked anew."""
-    gpu, wishes = platform.settings.gpu, platform.settings.slurm
+    gpu = platform.settings.gpu
     assert gpu
     request = site.for_platform(platform, gpu)
     models = sorted({one for node in slurm.nodes(request.partition) for one in node.gpu_models})
@@ -126,5 +126,5 @@ def _request_and_note(platform: ResolvedPlatform, store: Store, site: Site) -> t
             f"the partition {request.partition} has several GPU models: {', '.join(models)}. "
             "Choose one with 'slurm.gpu_model', or list all their architectures in 'gpu.arch'."
         )
-    key = digest(gpu.api, (request.partition, models), wishes.measuring_wishes)
+    key = digest(gpu.api, (request.partition, models), site.measuring_wishes(platform))
     return replace(request, gpus=1), store.gpu_note(key)

@@ -148,8 +148,10 @@ class BuildMaker:
         if name is None or draft.recipe is None:
             return digest(source.key), ""
         scope = self.scope(draft.platform)
-        slurm = draft.platform.settings.slurm
-        site = ["slurm", slurm.build_partition] if self.mode.site else hardware.cpu_model()
+        partition = (
+            draft.platform.settings.slurm.build_partition or self.loaded.config.slurm.partition
+        )
+        site = ["slurm", partition] if self.mode.site else hardware.cpu_model()
         with self.loaded.document.blaming("builds", name):
             context = draft.context(scope, folders=ANY_BUILD.needing(draft.needs))
             shared = identity.recipe_key(draft, context)

@@ -125,8 +125,11 @@ class Plan:
             for one in results
         }
 
-    def purse_of(self, result: str) -> GpuPurse | None:
-        gpus = self.results[result].subject.gpu_count
+    def purse_of(self, result: str, held: int = 0) -> GpuPurse | None:
+        """`held` is how many GPUs of a node it keeps from others, if that is known."""
+        subject = self.results[result].subject
+        nodes = subject.settings.mpi.nodes if subject.settings.mpi and self.on_cluster else 1
+        gpus = max(held, subject.gpu.count) * nodes if subject.gpu else 0
         return GpuPurse(self.board, self.gpu_budget, gpus) if self.gpu_budget and gpus else None
 
     def stop_of(self, result: str) -> Stop | None:

@@ -9,7 +9,7 @@ from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.exports import files
 from abreast.history.project import scope_of
-from abreast.machines import environment
+from abreast.machines import environment, turns
 from abreast.measuring.task import Subject
 from abreast.planning import baselines, contrasts, matrix
 from abreast.planning.architectures import with_architectures
@@ -43,6 +43,8 @@ def make_plan(loaded: LoadedConfig, mode: Mode) -> Plan:
     subjects = matrix.selected(loaded, everything)
     if mode.site:
         _check_cluster(loaded, subjects, mode.site)
+    else:
+        turns.own_folder()
     subjects = with_architectures(loaded, subjects, store, mode)
     builder = BuildMaker(loaded, store, sides.by_name, mode, subjects)
     maker = TaskMaker(loaded, builder, len(everything))

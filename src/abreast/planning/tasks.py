@@ -100,6 +100,6 @@ class TaskMaker:
     def _measuring_site(self, subject: Subject) -> object:
         settings = subject.platform.settings
         gpu = subject.gpu and [subject.gpu.api, subject.gpu.count]
-        if self.builder.mode.site:
-            return ["slurm", gpu, settings.slurm.measuring_wishes]
+        if site := self.builder.mode.site:
+            return ["slurm", gpu, site.measuring_wishes(subject.platform)]
         return [gpu, hardware.describe(settings.gpu.api if settings.gpu else None).model]

@@ -10,7 +10,8 @@ from threading import Lock
 from typing import Any
 
 from abreast.files import locked, write_text
-from abreast.reports.formatting import duration
+from abreast.measuring.allowance import ROUNDS_TO_BEGIN
+from abreast.reports.formatting import budget, duration
 from abreast.results.comparison import Stop
 from abreast.results.layout import View
 
@@ -139,6 +140,12 @@ class GpuPurse:
     @property
     def stop(self) -> Stop:
         reason = f"the GPU budget of {duration(self.budget)} ran out. Another run continues"
+        return Stop(reason, is_failure=False)
+
+    def stop_for(self, round_seconds: float) -> Stop:
+        if (least := ROUNDS_TO_BEGIN * round_seconds * self.gpus) <= self.budget:
+            return self.stop
+        reason = f"the GPU budget is too small for one pair. Raise it past {budget(least)}"
         return Stop(reason, is_failure=False)
 
     def draw(self, seconds: float) -> float:

@@ -56,6 +56,16 @@ def note(store: Store, task: MeasureTask, seconds: float) -> None:
     store.note_duration(_kind(task), task.subject.name, seconds)
 
 
+def longest_round(store: Store, task: MeasureTask) -> float:
+    """The last time; failing that, the least of the benchmark's other variants and platforms."""
+    latest = {name: own[-1] for name, own in store.durations(digest(_kind(task), "round")).items()}
+    return latest.get(task.subject.name, min(latest.values(), default=0))
+
+
+def note_round(store: Store, task: MeasureTask, seconds: float) -> None:
+    store.note_duration(digest(_kind(task), "round"), task.subject.name, seconds)
+
+
 def _kind(task: MeasureTask) -> str:
     """The same for every commit."""
     program = task.subject.settings.model_dump(include={"harness", "command", "bench", "ctest"})

@@ -104,6 +104,14 @@ class Site:
     def for_bookkeeping(self) -> Request:
         return self._request(self.partition, 1, SiteSettings())
 
+    def measuring_wishes(self, platform: ResolvedPlatform) -> dict[str, object]:
+        """What the config says that bears on which machine measures."""
+        keys = {"constraint", "extra", *([] if platform.settings.gpu else ["partition"])}
+        shared = self.settings.model_dump(include=keys, exclude_none=True)
+        own = platform.settings.slurm.measuring_wishes
+        extra = " ".join(wishes["extra"] for wishes in (shared, own) if "extra" in wishes)
+        return shared | own | ({"extra": extra} if extra else {})
+
     def for_building(self, platform: ResolvedPlatform) -> Request:
         own = platform.settings.slurm
         partition = own.build_partition or self.partition
@@ -161,7 +169,7 @@ def build_minutes(task: BuildTask) -> int:
 
 def check(request: Request) -> None:
     """Refuses, before any job is queued, what the cluster does not have."""
-    known = sorted({node.partition for node in slurm.all_nodes()})
+    known = sorted({node.partition for node in slurm.all_nodes("--all")})
     for name in filter(None, (request.partition or "").split(",")):
         if name not in known:
             raise InputError(f"Slurm has no partition '{name}'. {did_you_mean(name, known)}", name)

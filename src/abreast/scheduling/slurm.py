@@ -16,7 +16,7 @@ from abreast.machines import tools
 UNLIMITED = 2**31
 _PATIENCE = 120
 _PASSING_TROUBLE = re.compile(
-    r"unable to contact|timed out|temporarily|try again|connect|zero bytes|standby|maxsubmit", re.I
+    r"unable to contact|timed out|temporarily|try again|connect|zero bytes|standby", re.I
 )
 _CLIENT_SETTINGS = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 
@@ -25,13 +25,17 @@ class SlurmError(Exception):
     """In Slurm's own words."""
 
     @property
+    def is_queue_full(self) -> bool:
+        return "MaxSubmit" in str(self)
+
+    @property
     def may_pass(self) -> bool:
         return bool(_PASSING_TROUBLE.search(str(self)))
 
 
 @dataclass(frozen=True)
 class NodeKind:
-    """A line of sinfo: alike nodes of a partition that is up."""
+    """A line of sinfo: alike nodes of a partition."""
 
     partition: str
     is_default: bool
@@ -51,18 +55,20 @@ class NodeKind:
 
 def nodes(partition: str | None) -> list[NodeKind]:
     names = partition.split(",") if partition else []
-    return [n for n in all_nodes() if n.partition in names or (n.is_default and not names)]
+    return [n for n in all_nodes("--all") if n.partition in names or (n.is_default and not names)]
 
 
 @functools.cache
-def all_nodes() -> list[NodeKind]:
+def all_nodes(*options: str) -> list[NodeKind]:
+    """Those that are up come first. Slurm queues jobs for the others."""
     for program in ("sbatch", "sinfo", "squeue", "scancel"):
         tools.require(program, os.environ, "Run this on the cluster's login node")
     try:
-        lines = _ask("sinfo", "--noheader", "--exact", "--format=%a|%P|%G|%l|%c|%D")
+        lines = _ask("sinfo", "--noheader", "--exact", *options, "--format=%a|%P|%G|%l|%c|%D")
     except SlurmError as error:
         raise InputError(f"Slurm does not answer: {error}\nCheck it with 'sinfo'.") from None
-    rows = (line.split("|") for line in lines if line.startswith("up|"))
+    rows = [line.split("|") for line in lines if line.count("|") == 5]
+    rows.sort(key=lambda row: row[0] != "up")
     return [
         NodeKind(name.rstrip("*"), "*" in name, offer, _minutes(limit), int(cpus), int(count))
         for _, name, offer, limit, cpus, count in rows
@@ -85,7 +91,8 @@ def submit(
 
 def states(name: str) -> dict[str, tuple[str, str]]:
     """By id: the state of each job of that name that Slurm remembers, and the reason for it."""
-    lines = _ask("squeue", "--noheader", "--states=all", f"--name={name}", "--format=%i|%T|%r")
+    wanted = ("--all", "--states=all", f"--name={name}")
+    lines = _ask("squeue", "--noheader", *wanted, "--format=%i|%T|%r")
     rows = (line.split("|", 2) for line in lines if line.count("|") >= 2)
     return {job: (state, reason) for job, state, reason in rows}
 

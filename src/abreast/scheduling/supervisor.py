@@ -23,9 +23,7 @@ _QUICKEST_POLL, _SLOWEST_POLL = 1, 30
 _HOPELESS_REASONS = ("PerJob", "PartitionTimeLimit", "BadConstraints")
 _WAIT_WHEN_HOPELESS = 60
 _RUNNING = ("RUNNING", "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING")
-_OUT_OF_TIME = ("COMPLETED", "TIMEOUT")
 _NOT_ITS_FAULT = ("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "LOST")
-_MOST_MISHAPS = 10
 # Told nothing before its input ends, it knows that we died. It outlasts an hour's outage.
 _GUARDIAN = """trap '' INT TERM HUP; read -r _ && exit
 for _ in $(seq 720); do scancel --name="$0" && exit; sleep 5; done"""
@@ -48,6 +46,7 @@ class Job:
     progress: object = None
     """The errand's, when it was submitted."""
     fruitless: int = 0
+    most_mishaps: int = 10
 
     @property
     def is_live(self) -> bool:
@@ -65,6 +64,8 @@ class Errand(ABC):
     label: str
     jobs: list[Job] = field(default_factory=list, kw_only=True)
     trouble: Stop | None = field(default=None, kw_only=True)
+    refusal: str = field(default="", kw_only=True)
+    """Why Slurm takes no further job for now."""
     waiting_since: float = field(default_factory=time.monotonic, kw_only=True)
 
     @abstractmethod
@@ -76,6 +77,9 @@ class Errand(ABC):
     def jobs_wanted(self, most: int) -> int:
         """How many more could find something to do now."""
         return most
+
+    def ran_out_of_time(self, job: Job) -> bool:
+        return job.state == "TIMEOUT"
 
     def progress(self) -> object:
         """Changes when a job has got somewhere."""
@@ -90,9 +94,10 @@ class Supervisor:
         self._say, self._said = say, dict[str, str | None]()
         self._guardian: subprocess.Popen[bytes] | None = None
         self._closing, self._is_closed = Lock(), False
-        self._changed_at = self._next_poll = 0.0
+        self._changed_at = self._next_poll = time.monotonic()
         self._silence = ""
         """Slurm's last error, while it does not answer."""
+        self._may_have_strays = False
 
     def add(self, errand: Errand, job: Job) -> None:
         errand.jobs.append(job)
@@ -119,8 +124,9 @@ class Supervisor:
         with self._closing:
             guardian, self._guardian, self._is_closed = self._guardian, None, True
         if guardian:
+            is_tidy = not (self.errands or self._may_have_strays)
             try:
-                guardian.communicate(b"" if self.errands else b"done\n", timeout=15)
+                guardian.communicate(b"done\n" if is_tidy else b"", timeout=5)
             except subprocess.TimeoutExpired:
                 print(
                     "Slurm does not answer. The jobs are cancelled once it does.", file=sys.stderr
@@ -146,8 +152,9 @@ class Supervisor:
         running = [job for job in errand.jobs if job.is_live and not job.is_waiting]
         idle = [] if errand.trouble else [job for job in errand.jobs if not job.is_live]
         wanted = errand.jobs_wanted(len(idle) + len(waiting)) if idle or waiting else 0
+        errand.refusal = ""
         for job in idle[: max(0, wanted - len(waiting))]:
-            if not (self._silence or errand.trouble):
+            if not (self._silence or errand.trouble or errand.refusal):
                 self._submit(errand, job)
         is_held_up = self._silence or (wanted and not running)
         if not is_held_up:
@@ -155,24 +162,26 @@ class Supervisor:
         if errand.trouble and not any(job.is_live for job in errand.jobs):
             errand.give_up(errand.trouble)
         elif stop := self._overdue(errand):
+            self._may_have_strays |= bool(self._silence)
             errand.give_up(stop)
         self._tell(errand, None if running and not self._silence else self._cause(errand))
 
     def _submit(self, errand: Errand, job: Job) -> None:
-        progress = errand.progress()
-        if job.id and not _may_continue(job, progress):
-            errand.trouble = _ending(job)
+        progress, was_short = errand.progress(), errand.ran_out_of_time(job)
+        if job.id and progress == job.progress and not _may_try_again(job, was_short):
+            errand.trouble = _ending(job, was_short)
             return
-        minutes = min(
-            job.minutes * (2 if job.state in _OUT_OF_TIME else 1), job.request.most_minutes
-        )
+        minutes = min(job.minutes * (2 if was_short else 1), job.request.most_minutes)
         if job.id and job.state in _NOT_ITS_FAULT:
             slurm.cancel_pending(job.id)  # Slurm may have queued it again by itself.
         try:
             job.id = self._sbatch(job, minutes)
         except SlurmError as error:
-            if error.may_pass:
-                self._silence = str(error)
+            if error.is_queue_full:
+                errand.refusal = str(error)
+            elif error.may_pass:
+                # It may have taken the job, and only failed to say so.
+                self._silence, self._may_have_strays = str(error), True
             else:
                 errand.trouble = Stop(
                     "Slurm refused its job. Correct the 'slurm' settings", str(error)
@@ -214,8 +223,8 @@ class Supervisor:
         return Stop(f"it waited over {duration(limit)} for {self._cause(errand)}. {advice}")
 
     def _cause(self, errand: Errand) -> str:
-        if self._silence:
-            return f"Slurm, which says: {self._silence.splitlines()[-1]}"
+        if said := self._silence or errand.refusal:
+            return f"Slurm, which says: {said.splitlines()[-1]}"
         if not (job := next((job for job in errand.jobs if job.is_waiting), None)):
             return "another comparison that does the same"
         reason = f" ({job.reason})" if job.reason not in ("", "None") else ""
@@ -235,21 +244,20 @@ class Supervisor:
         self.errands.remove(errand)
 
 
-def _may_continue(job: Job, progress: object) -> bool:
-    if progress != job.progress:
-        return True
-    if job.state in _OUT_OF_TIME:
-        can_ask_more = job.minutes < job.request.most_minutes
-        # One that found its work taken has completed too.
-        return job.fruitless < (_MOST_MISHAPS if can_ask_more else job.state == "COMPLETED")
-    return job.state in _NOT_ITS_FAULT and job.fruitless < _MOST_MISHAPS
+def _may_try_again(job: Job, was_short: bool) -> bool:
+    """After a job that got nowhere."""
+    if was_short:
+        is_worth_it = job.minutes < job.request.most_minutes
+    else:  # One that completed has found its work taken.
+        is_worth_it = job.state in ("COMPLETED", *_NOT_ITS_FAULT)
+    return is_worth_it and job.fruitless < job.most_mishaps
 
 
-def _ending(job: Job) -> Stop:
+def _ending(job: Job, was_short: bool = False) -> Stop:
     log = ""
     with suppress(OSError), job.log.open("rb") as file:
         log = environment.redact(processes.tail(file), environment.secrets(os.environ))
-    if job.state in _OUT_OF_TIME:
+    if was_short:
         advice = "Choose a partition with a longer limit, or shorten the work"
         return Stop(f"a Slurm job of {job.minutes} min gets nowhere with it. {advice}", log)
     advice = "Another run continues it" if log or job.state != "FAILED" else "Try 'abreast doctor'"

@@ -73,7 +73,8 @@ def run(site: Site, asked: Sequence[tuple[Request, Questions]], folder: Path) ->
         script = f"exec {shlex.quote(sys.executable)} -m {__name__} <<'END'\n{text}\nEND"
         brief = replace(request, most_minutes=min(_MINUTES, request.most_minutes))
         options = partial(site.options, brief)
-        supervisor.add(trial, Job(f"trial{number}", brief, _MINUTES, options, script, trial.log))
+        job = Job(f"trial{number}", brief, _MINUTES, options, script, trial.log, most_mishaps=1)
+        supervisor.add(trial, job)
         trials.append(trial)
     try:
         while supervisor.errands:
