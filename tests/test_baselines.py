@@ -55,12 +55,18 @@ def test_a_baseline_keeps_its_own_env_but_not_a_secrets_value(project):
     project.configure()
     secret = "--env=API_TOKEN=hunter2hunter2"
     project.run("abreast", "measure", "--save=plain", "--env=MODE=kept", secret)
-    assert "hunter2" not in saved_files(project)[0].read_text()
+    project.run("abreast", "measure", "--save=wrapped", "--env=FLAGS=-t=hunter2hunter2", secret)
+    assert not any("hunter2" in path.read_text() for path in saved_files(project))
+    assert "hunter2" not in (project.latest / "report.html").read_text()
+    project.git("remote", "add", "origin", "https://example.invalid/lab/lib")
     assert "saved with API_TOKEN" in project.compare("plain", status=2).stderr
     project.launch_log.unlink()
     shown = project.compare("plain", "--env=VALUES=slow", secret).stdout
     assert project.cases()["a"]["change"] == pytest.approx(2)
-    assert "baseline: MODE=kept API_TOKEN=***; candidate: VALUES=slow API_TOKEN=***" in shown
+    assert (
+        "baseline: MODE=kept API_TOKEN=*** (as set now); candidate: VALUES=slow API_TOKEN=***"
+        in shown
+    )
     assert sum(launch == ["kept"] for launch in project.launches) == len(project.launches) / 2
 
 

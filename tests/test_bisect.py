@@ -72,6 +72,20 @@ def test_it_gives_a_range_where_it_cannot_tell_and_refuses_what_is_no_slowdown(p
     assert "must be an ancestor" in backwards.stderr
 
 
+def test_a_branch_that_forked_before_a_gain_is_not_blamed_for_lacking_it(project):
+    line_of_commits(project, 200)
+    project.configure()
+    project.git("checkout", "-b", "feature")
+    for n in range(2):
+        project.commit({"README": str(n)})
+    project.git("checkout", "main")
+    good = project.commit({"values": "a 100\nb 5"})
+    project.git("checkout", "feature")
+    project.git("merge", "main")
+    culprit = project.commit({"values": "a 150\nb 5"})
+    assert f"First slow commit: {culprit}" in bisect(project, good, "feature")
+
+
 def test_it_follows_a_merge_into_its_branch_on_slurm(project):
     [root] = line_of_commits(project, 100)
     project.git("checkout", "-b", "feature")

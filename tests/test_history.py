@@ -237,6 +237,36 @@ def test_the_nightly_run_alerts_once_and_only_on_what_a_comparison_confirms(proj
     assert ", 1 step:" in history(project).stdout
 
 
+def test_a_gate_fails_on_what_it_cannot_check_and_a_partly_measured_tip_is_tried_again(project):
+    flaky = json_benchmark(command='test -e "$BUILD_LOG" && ./bench.sh ${output}')
+    benchmarks = {"steady": json_benchmark(), "flaky": flaky}
+    project.commit({"bench.sh": BENCH, "values": "a 10"})
+    clone = Project(project.folder / "clone")
+    for one in (project, clone):
+        one.configure(history=str(project.folder / "h"), benchmarks=benchmarks)
+        one.env["BUILD_LOG"] = str(project.build_log)
+    project.run("abreast", "nightly", status=3)
+    project.build_log.touch()
+    assert ": 2 measured." in project.run("abreast", "nightly").stdout
+    project.commit({"values": "a 30"})
+    clone.git("pull", "--depth=1", f"file://{project.path}", "main")
+    shown = clone.run("abreast", "nightly", "--fail-on-regression", status=4).stdout
+    assert "2 steps could not be judged. This clone lacks" in shown
+
+
+def test_the_history_neither_hides_edits_nor_replaces_a_page_nor_pushes_to_main(project):
+    commit = project.commit({"bench.sh": BENCH, "docs/values": "a 10", "site/index.html": "mine"})
+    add_run(project.path / "docs", commit, {"a": 1})
+    benchmarks = {"suite": json_benchmark(env={"VALUES": "docs/values"})}
+    project.configure(history="docs", benchmarks=benchmarks)
+    assert "is some other page" in history(project, "--output=site", status=2).stderr
+    history(project, "--output=docs")
+    project.write({"docs/values": "a 20"})
+    assert "with changes to docs/values)" in project.compare("HEAD").stdout
+    project.configure(history={"branch": "main"})
+    assert "holds your code" in project.compare("--record", status=2).stderr
+
+
 def test_a_long_range_is_sampled_and_its_alert_points_to_bisect(project):
     first = project.commit({"bench.sh": BENCH, "values": "a 10"})
     last = [project.commit({"values": f"a {10 if n < 2 else 20}", "n": str(n)}) for n in range(4)][

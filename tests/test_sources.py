@@ -20,7 +20,7 @@ def sides(project, monkeypatch):
     project.configure()
 
     def sides(*settings):
-        return resolve_sides(load([], settings), Store.open(str(project.store))).values()
+        return resolve_sides(load([], settings), Store.open(str(project.store))).by_name.values()
 
     return sides
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from abreast.config.loading import LoadedConfig, load
+from abreast.config.loading import load
 from abreast.errors import InputError
 from abreast.files import write_text
 from abreast.history import dashboard, github_action, timeline
@@ -19,21 +19,22 @@ from abreast.sources import revisions
 
 def publish(files: Sequence[str], branch: str | None, output: Path | None) -> None:
     folder = output or DASHBOARD
-    loaded, project = _open(files, folder)
+    project = _open(files)
     remarks: list[str] = []
-    seen = _timeline(loaded, project, branch, remarks)
+    seen = _timeline(project, branch, remarks)
     try:
         steps = dashboard.write(seen, project.name, project.url, remarks, folder)
         if not output:
             write_text(folder / ".gitignore", "*\n")
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}. Name another.") from None
+    _disown(project, [folder / name for name in dashboard.FILES])
     amounts = (count(len(seen.commits), "commit"), count(len(seen.lines), "series", "series"))
     print(f"{', '.join(amounts)}, {count(steps, 'step')}: {folder / 'index.html'}")
 
 
 def import_files(files: Sequence[str], paths: Sequence[Path], benchmark: str | None) -> None:
-    _, project = _open(files, *paths)
+    project = _open(files)
     runs = [run for path in paths for run in github_action.read(path, benchmark, _warn)]
     new = sum(project.archive.add(run) for run in runs)
     known = f", which had the other {len(runs) - new}" if new < len(runs) else ""
@@ -42,32 +43,33 @@ def import_files(files: Sequence[str], paths: Sequence[Path], benchmark: str | N
 
 
 def export(files: Sequence[str], branch: str | None, path: Path) -> None:
-    loaded, project = _open(files, path)
-    seen = _timeline(loaded, project, branch, [])
+    project = _open(files)
+    seen = _timeline(project, branch, [])
     try:
         write_text(path, github_action.write(seen, project.url, as_script=path.suffix == ".js"))
     except OSError as error:
         raise InputError(f"cannot write to {path}: {error.strerror}. Name another.") from None
+    _disown(project, [path])
     print(f"Exported {count(len(seen.commits), 'commit')} to {path}.")
 
 
-def _open(files: Sequence[str], *own: Path) -> tuple[LoadedConfig, Project]:
+def _open(files: Sequence[str]) -> Project:
     """A history can be read before the project has a config."""
     loaded = load([*map(Path, files)], is_optional=True)
-    store = open_store(loaded)
-    project = open_own_project(loaded, store, [None])
+    return open_own_project(loaded, open_store(loaded), [None])
+
+
+def _disown(project: Project, written: list[Path]) -> None:
+    """They are no edits of the user's, and so must not make the tree dirty."""
     if tree := project.repository.files:
-        store.own_files(tree, (path.resolve() for path in own if path.resolve() != tree))
-    return loaded, project
+        project.store.own_files(tree, (path.resolve() for path in written))
 
 
-def _timeline(
-    loaded: LoadedConfig, project: Project, branch: str | None, remarks: list[str]
-) -> Timeline:
+def _timeline(project: Project, branch: str | None, remarks: list[str]) -> Timeline:
     project.refresh()
     repository = project.repository
     tip = revisions.resolve(repository, branch) if branch else repository.git.object("HEAD")
-    aliases, damaged = Aliases(loaded.config.history.aliases), list[str]()
+    aliases, damaged = Aliases(project.loaded.config.history.aliases), list[str]()
     seen = timeline.read(project.archive, repository.git, tip, aliases, damaged.append)
     if seen.elsewhere:
         others = count(seen.elsewhere, "recorded commit")

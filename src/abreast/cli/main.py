@@ -1,5 +1,6 @@
 """The commands. Imports wait until needed, so that --help is quick."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -440,8 +441,11 @@ def _run_workflow(
     given: dict[str, Any], diversion: Callable[[Any], ExitStatus] | None = None
 ) -> None:
     """Each option is the config key of its name."""
+    gc.disable()  # Nothing that loads is garbage, and looking for some takes a tenth of a rerun.
     from abreast.cli.workflow import run_comparison
 
+    gc.freeze()
+    gc.enable()
     profiles, cores, verbose = (given.pop(key, None) for key in ("profile", "cores", "verbose"))
     if given.pop("submit", False):
         from abreast.cli import planning

@@ -39,6 +39,7 @@ class LoadedConfig:
     config: Config
     document: Document
     files: list[Path]
+    settings: Sequence[str] = ()
 
 
 def load(
@@ -64,7 +65,7 @@ def load(
         raise InputError("\n".join(messages)) from None
     config = with_defaults(config)
     _check_references(config, document)
-    return LoadedConfig(config, document, paths)
+    return LoadedConfig(config, document, paths, settings)
 
 
 def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]]) -> None:

@@ -12,11 +12,9 @@ from abreast.verdicts.table import CANDIDATE
 def keep(wishes: Keeping, sheet: Sheet) -> Iterator[str]:
     """Yields what became of it."""
     side, archive = wishes.side, wishes.archive
-    has_numbers = bool(sheet.side(CANDIDATE))
     if name := wishes.save:
         # Half a baseline would hide the whole one that is saved under its name.
-        is_stopped = any(result.stop for result in sheet.comparison.results)
-        if not has_numbers or is_stopped or sheet.failures(CANDIDATE):
+        if not recording.is_whole(sheet):
             yield f"Not saved as {name}, since the candidate was not measured whole."
         else:
             recording.keep_files(side)
@@ -24,7 +22,7 @@ def keep(wishes: Keeping, sheet: Sheet) -> Iterator[str]:
             yield f"Saved as {name}."
     if wishes.scope and (side.revision.dirty or not side.revision.commit):
         yield "Not recorded, since the candidate has uncommitted changes."
-    elif wishes.scope and has_numbers:
+    elif wishes.scope and sheet.side(CANDIDATE):
         archive.add(recording.run_of(sheet, side, wishes.scope))
         yield f"Recorded in {archive.folder}."
     archive.push()

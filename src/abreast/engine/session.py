@@ -29,6 +29,8 @@ from abreast.planning.plan import PLAN_VARIABLE, Mode, Plan
 from abreast.planning.planner import make_plan, start_generations
 from abreast.scheduling.requests import Site
 
+_JOBS_WEIGHED = 100
+
 
 class Session:
     current: ClassVar["Session | None"] = None
@@ -184,4 +186,7 @@ class Session:
             execution.use_threads = True  # A `run:` rule would otherwise start Snakemake again.
             execution.keep_going = True
             execution.keep_metadata = False
-            workflow.scheduling_settings.max_jobs_per_timespan = None
+            scheduling = workflow.scheduling_settings
+            scheduling.max_jobs_per_timespan = None
+            # It would weigh every ready job each time that one ends.
+            scheduling.subsample = scheduling.subsample or _JOBS_WEIGHED

@@ -18,6 +18,7 @@ from abreast.history.records import FORMAT, Baseline, Check, Record, Run
 
 R = TypeVar("R", bound=Record)
 OnDamage = Callable[[str], object]
+_PARTIAL = "-partial"
 NAME = re.compile(r"\w[\w.+-]{0,99}", re.ASCII)
 """Of a saved baseline."""
 
@@ -27,13 +28,18 @@ class Archive:
     folder: Path
     remote: Remote | None = None
 
+    @staticmethod
+    def parts_of(folder: Path) -> list[Path]:
+        """It may hold other things too."""
+        return [folder / name for name in ("runs", "checks", "baselines", branch.TIP)]
+
     def add(self, record: Run | Check | Baseline) -> bool:
         """Tells whether it is new. It reads no other file."""
         text = record.model_dump_json(exclude_defaults=True) + "\n"
         if isinstance(record, Baseline):
             name = f"baselines/{record.name}/{time.time_ns():020}"
         elif isinstance(record, Run):
-            name = f"runs/{record.commit.id}-{record.scope}"
+            name = f"runs/{record.commit.id}-{record.scope}" + _PARTIAL * record.is_partial
         else:
             name = f"checks/{record.after}"
         path = self.folder / f"{name}-{digest(text)[:10]}.json"
@@ -52,6 +58,10 @@ class Archive:
     def commits(self, scope: str) -> set[str]:
         """Those that have a run of this scope, going by the files' names."""
         return {path.name.partition("-")[0] for path in self.folder.glob(f"runs/*-{scope}-*.json")}
+
+    def has_whole_run(self, commit: str, scope: str) -> bool:
+        paths = self.folder.glob(f"runs/{commit}-{scope}-*.json")
+        return any(_PARTIAL not in path.name for path in paths)
 
     def runs(self, on_damage: OnDamage) -> Iterator[Run]:
         return _each(Run, self.folder / "runs", on_damage)

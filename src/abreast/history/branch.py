@@ -13,6 +13,7 @@ from abreast.errors import InputError
 from abreast.files import replacing, write_text
 from abreast.sources.git import Git, GitError, Tree
 
+TIP = ".tip"
 _OWN_FILE = re.compile(r"(runs|checks|baselines/\w[\w.+-]*)/\w[\w-]*\.json", re.ASCII)
 _MOST_ATTEMPTS = 60
 _FILES_AT_ONCE = 200
@@ -74,7 +75,7 @@ def push(folder: Path, remote: Remote) -> None:
 
 def _fetch(folder: Path, remote: Remote) -> str | None:
     """The branch's tip, if it exists yet."""
-    git, ref, note = remote.git, f"refs/heads/{remote.branch}", folder / ".tip"
+    git, ref, note = remote.git, f"refs/heads/{remote.branch}", folder / TIP
     listed = (line.split() for line in git.run("ls-remote", "--", remote.url(), ref).splitlines())
     tip = next((commit for commit, name in listed if name == ref), None)
     known = note.read_text() if note.exists() else None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from abreast.errors import InputError
 from abreast.files import digest, write_text
 from abreast.history import marks
 from abreast.history.timeline import Line, Timeline
@@ -16,11 +17,18 @@ from abreast.reports import formatting, pages
 from abreast.verdicts.table import HEADLINES
 
 _CHARTS_IN_A_FILE = 20
-_POINTS = "points"
+_POINTS, _INDEX, _NO_JEKYLL = "points", "index.html", ".nojekyll"
+FILES = (_POINTS, _INDEX, _NO_JEKYLL, pages.LIBRARY)
+_MARK = b'<meta name="generator" content="Abreast">'
 
 
 def write(timeline: Timeline, title: str, url: str, remarks: Sequence[str], folder: Path) -> int:
     """Returns the number of steps. Points are in scripts, which load even without a server."""
+    index = folder / _INDEX
+    if index.exists() and _MARK not in index.read_bytes():
+        raise InputError(
+            f"{index} is some other page. Name another folder, like {folder / 'bench'}."
+        )
     groups = [list(own) for _, own in itertools.groupby(timeline.lines, lambda line: line.key[:5])]
     charts, written = [], set()
     for start in range(0, len(groups), _CHARTS_IN_A_FILE):
@@ -35,11 +43,9 @@ def write(timeline: Timeline, title: str, url: str, remarks: Sequence[str], fold
         charts += [{**_chart(lines), "file": name} for lines in own]
     commits = [[c.id, c.subject, c.time, c.link(url)] for c in timeline.commits]
     write_text(folder / pages.LIBRARY, pages.library())
-    write_text(folder / ".nojekyll", "")
+    write_text(folder / _NO_JEKYLL, "")
     data = {"commits": commits, "charts": charts}
-    write_text(
-        folder / "index.html", pages.render("history", title=title, remarks=remarks, data=data)
-    )
+    write_text(index, pages.render("history", title=title, remarks=remarks, data=data))
     for stale in {*folder.glob(f"{_POINTS}/{'[0-9a-f]' * 20}.js")} - written:
         stale.unlink()
     return sum(step["standing"] != "dismissed" for chart in charts for step in chart["steps"])

@@ -41,8 +41,8 @@ def read(path: Path, benchmark: str | None, on_damage: OnDamage) -> Iterator[Run
     for suite, entries in suites.items():
         for number, entry in enumerate(entries, 1):
             try:
-                yield _run(benchmark or suite, entry)
-            except (ValueError, LookupError, TypeError, AttributeError):
+                yield _run(_whole(benchmark or suite), entry)
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
                 on_damage(f"{path}: entry {number} of '{suite}' is malformed, and left out.")
 
 
@@ -81,7 +81,7 @@ def _run(benchmark: str, entry: Any) -> Run:
         scale = abs(value) / 100 if found and found[2] else unit.factor
         spread = float(found[0].rstrip("%")) * scale if found else 0
         if math.isfinite(value):
-            about = (bench["name"], unit.metric, unit.name, direction)
+            about = (_whole(bench["name"]), unit.metric, unit.name, direction)
             points.append(Point(*about, value, spread, bench["unit"]))
     stamp = commit.get("timestamp")
     return Run(
@@ -89,7 +89,7 @@ def _run(benchmark: str, entry: Any) -> Run:
         recorded=recorded,
         commit=Commit(
             id=commit["id"],
-            subject=commit.get("message", "").partition("\n")[0],
+            subject=_whole(commit.get("message", "")).partition("\n")[0],
             time=datetime.fromisoformat(stamp).timestamp() if stamp else recorded,
             url=commit.get("url", ""),
         ),
@@ -104,6 +104,11 @@ def _run(benchmark: str, entry: Any) -> Run:
             )
         ],
     )
+
+
+def _whole(text: str) -> str:
+    """JavaScript can cut a character in half."""
+    return text.encode(errors="replace").decode()
 
 
 def _suite_names(lines: list[Line]) -> list[str]:

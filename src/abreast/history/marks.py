@@ -20,6 +20,8 @@ class Mark:
     change: float
     is_worse: bool | None
     standing: Standing
+    was_tried: bool = True
+    """Another comparison would tell no more."""
 
 
 def of(line: Line, *, with_recent_jumps: bool = False) -> list[Mark]:
@@ -43,4 +45,6 @@ def _unless_confirmed(line: Line, step: Step) -> Mark | None:
     direction = line.last.direction
     is_worse = (step.after > step.before) == (direction == "lower") if direction else None
     is_dismissed = any(one.verdict == "unchanged" for one in covering)
-    return Mark(before, after, step.change, is_worse, "dismissed" if is_dismissed else "suspected")
+    standing: Standing = "dismissed" if is_dismissed else "suspected"
+    was_tried = any(one.verdict != "failed" for one in covering)
+    return Mark(before, after, step.change, is_worse, standing, was_tried)

@@ -15,6 +15,12 @@ from abreast.verdicts.sample import quartiles
 from abreast.verdicts.table import CANDIDATE
 
 
+def is_whole(sheet: Sheet) -> bool:
+    """All of the candidate was measured."""
+    is_stopped = any(result.stop for result in sheet.comparison.results)
+    return bool(sheet.side(CANDIDATE)) and not is_stopped and not sheet.failures(CANDIDATE)
+
+
 def run_of(sheet: Sheet, side: Side, scope: str) -> Run:
     """Measurements that were recorded before make the same run again."""
     commit, comparison = str(side.revision.commit), sheet.comparison
@@ -25,6 +31,7 @@ def run_of(sheet: Sheet, side: Side, scope: str) -> Run:
         recorded=max((one.timestamp() for one in times), default=0),
         commit=Commit(id=commit, subject=side.revision.subject, time=int(committed)),
         scope=scope,
+        is_partial=not is_whole(sheet),
         env=comparison.env,
         results=list(_results(sheet, with_launches=False)),
     )
@@ -40,7 +47,7 @@ def baseline_of(sheet: Sheet, side: Side, name: str, env: Mapping[str, str]) -> 
         dirty=side.revision.dirty,
         key=side.key,
         trees=[KeptTree(path=one.path, commit=one.commit, tree=one.tree) for one in side.trees],
-        env={k: v if environment.shown(k, v) == v else None for k, v in env.items()},
+        env=environment.keepable(env),
         results=list(_results(sheet, with_launches=True)),
     )
 

@@ -64,6 +64,7 @@ class Run(Record):
     commit: Commit
     scope: str
     """Equal for runs of one selection on one kind of machine."""
+    is_partial: bool = False
     env: dict[str, str] = {}
     results: list[Result]
 

@@ -142,7 +142,7 @@ def _in_order(
     dated = others if not tip else unknown & imported if knows_all else unknown
     dates = list(itertools.accumulate((commit.time for commit in ordered), max))
     ranks = {commit.id: (rank, 1, 0.0) for rank, commit in enumerate(ordered)}
-    ranks |= {c: (bisect.bisect(dates, commits[c].time), 0, commits[c].time) for c in dated}
+    ranks |= {c: (bisect.bisect_left(dates, commits[c].time), 0, commits[c].time) for c in dated}
     return [commits[commit] for commit in sorted(ranks, key=lambda commit: (ranks[commit], commit))]
 
 

@@ -88,8 +88,18 @@ def may_be_secret(name: str, value: str) -> bool:
     return bool(_SECRET.search(name)) or (name.upper().endswith("_KEY") and len(value) >= 16)
 
 
-def shown(name: str, value: str) -> str:
-    return "***" if may_be_secret(name, value) else without_credentials(value)
+def shown(variables: Mapping[str, str]) -> dict[str, str]:
+    """One variable's value may hold another's secret."""
+    known = secrets({**os.environ, **variables}) if variables else []
+    return {k: "***" if may_be_secret(k, v) else redact(v, known) for k, v in variables.items()}
+
+
+def keepable(variables: Mapping[str, str]) -> dict[str, str | None]:
+    """With None for each value that holds a secret."""
+    known = secrets({**os.environ, **variables})
+    return {
+        name: value if redact(value, known) == value else None for name, value in variables.items()
+    }
 
 
 def is_number(value: str) -> bool:

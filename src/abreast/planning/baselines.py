@@ -54,7 +54,7 @@ def look_up(typed: str, project: Project, being_saved: str | None) -> Saved | No
     name = typed.removeprefix(SAVED)
     if name != typed:
         check_name(name)
-    elif typed == "HEAD" or not archive.NAME.fullmatch(typed):
+    elif not (_is_name(name) and (name == being_saved or project.may_have_files)):
         return None
     project.refresh()
     file = project.archive.baseline_file(name)
@@ -72,8 +72,12 @@ def look_up(typed: str, project: Project, being_saved: str | None) -> Saved | No
 
 
 def check_name(name: str) -> None:
-    if name == "HEAD" or not archive.NAME.fullmatch(name):
+    if not _is_name(name):
         raise InputError(f"'{name}' is no name for a baseline. Use letters, digits and . _ + -")
+
+
+def _is_name(name: str) -> bool:
+    return name != "HEAD" and bool(archive.NAME.fullmatch(name))
 
 
 def _refuse_near_miss(name: str, names: list[str]) -> None:

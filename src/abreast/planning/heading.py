@@ -3,6 +3,7 @@
 import os
 
 from abreast.config.loading import DEFAULT_FILE, LoadedConfig
+from abreast.history.records import Baseline
 from abreast.machines import environment
 from abreast.planning.baselines import SAVED
 from abreast.planning.sides import Sides
@@ -10,6 +11,8 @@ from abreast.results.comparison import Basis, Heading
 from abreast.results.layout import comparison_id
 from abreast.sources.sides import Revision
 from abreast.verdicts.table import BASELINE, CANDIDATE
+
+_REPEATED_KEYS = ("source", "submodules", "verdict", "margin", "routine", "asm", "cuda", "slurm")
 
 
 def heading_of(loaded: LoadedConfig, sides: Sides, *, on_cluster: bool) -> Heading:
@@ -23,7 +26,6 @@ def heading_of(loaded: LoadedConfig, sides: Sides, *, on_cluster: bool) -> Headi
         for side, setup in setups.items()
         if config.is_contrast
     }
-    features = config.model_dump(include={"asm", "cuda"}, exclude_none=True)
     choices: dict[str, object] = {
         "config": named,
         "platform": sorted(config.platform),
@@ -33,54 +35,58 @@ def heading_of(loaded: LoadedConfig, sides: Sides, *, on_cluster: bool) -> Headi
         "env": config.env,
         "contrast": contrast,
         "routine": config.routine,
-        "features": features,
+        "features": config.model_dump(include={"asm", "cuda"}, exclude_none=True),
         "saved": saved and saved.name,
         "margin": config.margin,
     }
-    env = {name: environment.shown(name, value) for name, value in config.env.items()}
-    options = [f"--configfile={name}" for name in named] + ["--profile=slurm"] * on_cluster
-    options += [f"--env={name}={value}" for name, value in env.items()]
-    options += [f"--{s}-{key}={name}" for s, own in contrast.items() for key, name in own.items()]
-    options += [f"--{'' if is_on else 'no-'}{name}" for name, is_on in features.items()]
-    options += [f"--config=routine={config.routine}"] * bool(config.routine)
     record = saved and saved.record
     basis: Basis = (
         "saved" if record else "missing" if saved else "none" if config.alone else "revision"
     )
-    first = (
-        "none"
-        if sides.is_alone and not record
-        else "saved"
-        if sides.is_alone
-        else baseline.short_name
-    )
+    first, revision = baseline.short_name, baseline.revision
+    if sides.is_alone:
+        first = "saved" if record else "none"
+        revision = saved.revision if saved else Revision("none", None, "", dirty=False)
+    options = [f"--configfile={name}" for name in named] + ["--profile=slurm"] * on_cluster
+    options += [f"--{s}-{key}={name}" for s, own in contrast.items() for key, name in own.items()]
     return Heading(
         id=comparison_id(first, candidate.short_name, choices),
-        baseline=(saved.revision if saved else Revision("none", None, "", dirty=False))
-        if sides.is_alone
-        else baseline.revision,
+        baseline=revision,
         candidate=candidate.revision,
         basis=basis,
         contrast=contrast,
         filter=config.filter,
-        env=env,
-        baseline_env={k: "***" if v is None else v for k, v in record.env.items()}
-        if record
-        else None,
-        command=["abreast", *_subcommand(loaded, sides), *options],
+        env=environment.shown(config.env),
+        baseline_env=_own_env(record, config.env) if record else None,
+        command=["abreast", *_subcommand(loaded, sides), *options, *_overrides(loaded)],
     )
+
+
+def _own_env(record: Baseline, env: dict[str, str]) -> dict[str, str] | None:
+    """Unless it is known to be this run's."""
+    kept = {name: value for name, value in record.env.items() if value is not None}
+    lost = dict.fromkeys(record.env.keys() - kept.keys(), "*** (as set now)")
+    return None if record.env == env else environment.shown(kept) | lost
 
 
 def _subcommand(loaded: LoadedConfig, sides: Sides) -> list[str]:
     """With the commits, as far as commits can name the sides."""
-    config = loaded.config
-    baseline, candidate = (sides.by_name[side].revision for side in (BASELINE, CANDIDATE))
-    last = [candidate.commit] if candidate.commit and not candidate.dirty else []
-    if config.alone:
-        return ["measure", *last]
-    if sides.saved:
-        return ["compare", SAVED + sides.saved.name, *last]
+    baseline, candidate = (
+        [] if one.dirty or not one.commit else [one.commit]
+        for one in (sides.by_name[side].revision for side in (BASELINE, CANDIDATE))
+    )
+    if loaded.config.alone:
+        return ["measure", *candidate]
+    if baseline := [SAVED + sides.saved.name] if sides.saved else baseline:
+        return ["compare", *baseline, *candidate]
+    return ["compare", *(f"--config=candidate={commit}" for commit in candidate)]
+
+
+def _overrides(loaded: LoadedConfig) -> list[str]:
+    env = loaded.config.env
+    known = environment.secrets({**os.environ, **env})
+    typed = (one for one in loaded.settings if one.partition("=")[0] in _REPEATED_KEYS)
     return [
-        "compare",
-        *([baseline.commit, *last] if baseline.commit and not baseline.dirty else []),
+        *(f"--env={name}={value}" for name, value in environment.shown(env).items()),
+        *(f"--config={environment.redact(one, known)}" for one in typed),
     ]

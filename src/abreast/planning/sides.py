@@ -6,7 +6,8 @@ from pathlib import Path
 
 from abreast.config.loading import LoadedConfig
 from abreast.config.placeholders import Scope
-from abreast.history.project import Project, open_project
+from abreast.history.archive import Archive
+from abreast.history.project import Project
 from abreast.machines import environment
 from abreast.planning import baselines
 from abreast.planning.baselines import Saved
@@ -34,7 +35,8 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> Sides:
     revision = typed and typed.removeprefix(baselines.GIT)
     project = open_own_project(loaded, store, [revision, config.candidate.revision])
     with blaming("source"):
-        resolver = _resolver(loaded, store, project.repository, [project.archive.folder])
+        own = Archive.parts_of(folder) if (folder := project.named_folder) else []
+        resolver = _resolver(loaded, store, project.repository, own)
     with blaming(BASELINE):
         saved = baselines.look_up(typed, project, config.save) if typed else None
 
@@ -65,7 +67,7 @@ def resolve_sides(loaded: LoadedConfig, store: Store) -> Sides:
 def open_own_project(loaded: LoadedConfig, store: Store, wanted: list[str | None]) -> Project:
     with loaded.document.blaming("source"):
         repository = _open(store, loaded.config.source, wanted)
-    return open_project(loaded, repository, store)
+    return Project(loaded, repository, store)
 
 
 def pinned_side(loaded: LoadedConfig, build: str, store: Store) -> Side:

@@ -179,7 +179,7 @@ def heading_facts(heading: Heading) -> dict[str, str]:
     }
     if heading.basis == "none":
         del facts["baseline"]
-    if heading.baseline_env not in (None, heading.env):
+    if heading.baseline_env is not None:
         before, now = (_env(own or {}) or "none" for own in (heading.baseline_env, heading.env))
         facts["env"] = f"baseline: {before}; candidate: {now}"
     return {name: printable(value) for name, value in facts.items() if value}

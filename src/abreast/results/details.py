@@ -53,7 +53,7 @@ class Collector:
     def _settings(self, side: str) -> dict[str, str]:
         subject = self._task.subject.on(side)
         layers = (subject.platform.settings.env, *(layer.env for layer in subject.layers))
-        return {k: environment.shown(k, v) for layer in layers for k, v in layer.items()}
+        return environment.shown({k: v for layer in layers for k, v in layer.items()})
 
 
 def _shown(launch: Launch) -> Shown:

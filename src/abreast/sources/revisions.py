@@ -10,7 +10,7 @@ from abreast.sources.git import GitError
 from abreast.sources.repository import REMOTE_HEAD, Repository
 
 _FULL_HASH = re.compile(r"[0-9a-f]{40}")
-_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
+USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
 
 
 def refresh(repository: Repository, revisions: Iterable[str | None]) -> None:
@@ -79,7 +79,7 @@ def _default_branch(repository: Repository) -> tuple[str, list[str]]:
     targets = dict(line.split(" ") for line in listing.splitlines())
     declared = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
     local = [ref.removeprefix("refs/heads/") for ref in targets if ref.startswith("refs/heads/")]
-    for name in (declared, *_USUAL_DEFAULT_BRANCHES, *(local if len(local) == 1 else [])):
+    for name in (declared, *USUAL_DEFAULT_BRANCHES, *(local if len(local) == 1 else [])):
         names = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
         if refs := [ref for ref in names if ref in targets]:
             return name, refs

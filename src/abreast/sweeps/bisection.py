@@ -42,7 +42,12 @@ class Bisection:
 
     def _bisect(self, good: str, bad: str) -> ExitStatus:
         git = self.project.repository.git
-        line = [good, *git.run("rev-list", "--first-parent", "--reverse", bad, f"^{good}").split()]
+        firsts, descendants = (
+            git.run("rev-list", way, "--reverse", bad, f"^{good}").split()
+            for way in ("--first-parent", "--ancestry-path")
+        )
+        # A commit that lacks GOOD's own gains would look slow.
+        line = [good, *filter({*descendants}.__contains__, firsts)]
 
         def judge(pairs: Sequence[tuple[int, int]]) -> list[bool | None]:
             return self._judge([(line[before], line[after]) for before, after in pairs])
@@ -55,11 +60,11 @@ class Bisection:
         if found.untold:
             print(f"\nIt is one of these {len(found.untold) + 1}; only the last could be judged:")
             return self._list(line[found.good + 1 : found.bad + 1])
-        if merged := git.object(f"{after}^2"):
-            fork = git.ask("merge-base", before, merged)
-            if fork and self._judge([(fork, merged)])[0]:
+        for parent in git.run("rev-parse", f"{after}^@").split():
+            fork = git.ask("merge-base", before, parent)
+            if fork and fork != parent and self._judge([(fork, parent)])[0]:
                 print(printable(f"It came with the merge {self._describe(after)}"), flush=True)
-                return self._bisect(fork, merged)
+                return self._bisect(fork, parent)
         step = self._answers[before, after]
         assert step
         print(f"\nFirst slow commit: {printable(self._describe(after, 40))}")

@@ -42,11 +42,11 @@ class Nightly:
         aliases = Aliases(self.config.history.aliases)
         git = self.project.repository.git
         seen = timeline.read(self.project.archive, git, tip, aliases, _warn)
-        alerts = self._confirm(seen)
+        outcomes = self._confirm(seen)
+        if ExitStatus.REGRESSED not in outcomes:
+            print("\nNo new slowdown is confirmed.")
         self.project.archive.push()
-        print("", *alerts or ["No new slowdown is confirmed."], sep="\n")
-        is_regressed = alerts and self.config.fail_on_regression
-        return status or (ExitStatus.REGRESSED if is_regressed else ExitStatus.COMPARED)
+        return status or min(outcomes if self.config.fail_on_regression else (), default=status)
 
     def _due(self) -> tuple[str, list[str]]:
         """The newest commit, and those to measure, oldest first."""
@@ -65,7 +65,8 @@ class Nightly:
         spread = [line[n * (len(line) - 1) // max(1, most - 1)] for n in range(most)]
         if dots and len(line) > most:
             print(f"Taking {most} of {len(line)} commits; --most-commits takes more.")
-        return tip, [commit for commit in reversed(spread) if commit not in recorded]
+        due = [commit for commit in reversed(spread) if commit not in {*recorded, tip}]
+        return tip, due if self.project.archive.has_whole_run(tip, self.scope) else [*due, tip]
 
     def _measure(self, due: list[str]) -> ExitStatus:
         if not due:
@@ -88,26 +89,26 @@ class Nightly:
         # An old commit that does not build is no news.
         return statuses[-1] if statuses else ExitStatus.COMPARED
 
-    def _confirm(self, seen: Timeline) -> list[str]:
+    def _confirm(self, seen: Timeline) -> set[ExitStatus]:
         suspects: defaultdict[Span, list[Line]] = defaultdict(list)
         for line in (line for line in seen.lines if self.scope in line.scopes):
             recent = line.at[-_RECENT_POINTS:][0]
             for mark in marks.of(line, with_recent_jumps=True):
-                if mark.standing == "suspected" and mark.is_worse and mark.before >= recent:
+                if not mark.was_tried and mark.is_worse and mark.before >= recent:
                     suspects[mark.before, mark.after].append(line)
         latest = {span: suspects[span] for span in sorted(suspects)[-_MOST_CHECKS:]}
         if left := len(suspects) - len(latest):
             print(f"Left for the next run: {count(left, 'older suspected step')}.")
-        alerts = self._check(seen, latest)
+        outcomes = self._check(seen, latest)
         # Noise can shift a step by a point or two.
         wider: defaultdict[Span, list[Line]] = defaultdict(list)
         for span, line in ((span, line) for span, lines in latest.items() for line in lines):
             if (around := _widened(line, span)) != span and _is_unexplained(line, span, around):
                 wider[around].append(line)
-        return [*alerts, *self._check(seen, wider)]
+        return outcomes | self._check(seen, wider)
 
-    def _check(self, seen: Timeline, suspects: dict[Span, list[Line]]) -> list[str]:
-        """Compares across each span, notes the findings on its lines, and returns the alerts."""
+    def _check(self, seen: Timeline, suspects: dict[Span, list[Line]]) -> set[ExitStatus]:
+        """Compares across each span, alerts, and notes the findings on its lines."""
         ends = {span: (seen.commits[span[0]].id, seen.commits[span[1]].id) for span in suspects}
         questions = [
             (
@@ -116,32 +117,45 @@ class Nightly:
             )
             for span, lines in suspects.items()
         ]
-        alerts = []
+        outcomes = set()
         for (span, lines), answer in zip(suspects.items(), self.asker.ask(questions), strict=True):
-            cases = self._note(span, ends[span], lines, answer)
-            if untold := len(lines) - sum(case.verdict in _TOLD for case in cases):
-                print(f"At {ends[span][1][:10]}, {count(untold, 'step')} could not be judged.")
-            slower = [case for case in cases if case.verdict == "regressed"]
+            before, after = ends[span]
+            by_key = {(line.key.platform, *line.key[:4]): line for line in lines}
+            answered = answer.cases if isinstance(answer, Comparison) else []
+            cases = {
+                k: one for one in answered if (k := (*one.names, one.case, one.metric)) in by_key
+            }
+            if untold := len(lines) - sum(case.verdict in _TOLD for case in cases.values()):
+                advice = self._advice(before, after)
+                print(f"\nAt {after[:10]}, {count(untold, 'step')} could not be judged. {advice}")
+                outcomes.add(ExitStatus.UNDECIDED)
+            slower = [case for case in cases.values() if case.verdict == "regressed"]
             if slower and isinstance(answer, Comparison):
-                alerts.append(self._alert(ends[span], slower, answer))
-        return alerts
+                # Before the check is stored, after which it is never told again.
+                print(f"\n{self._alert(ends[span], slower, answer)}", flush=True)
+                outcomes.add(ExitStatus.REGRESSED)
+            findings = [Finding(*key, case.verdict, case.change) for key, case in cases.items()]
+            for found in findings:
+                by_key[found[:5]].checks.append((*span, found))
+            self._store(before, after, findings)
+        return outcomes
 
-    def _note(
-        self, span: Span, ends: tuple[str, str], lines: list[Line], answer: Comparison | ExitStatus
-    ) -> list[CaseResult]:
-        """Returns the answer's cases that are these lines'."""
-        by_key = {(line.key.platform, *line.key[:4]): line for line in lines}
-        cases, findings = [], []
-        for case in answer.cases if isinstance(answer, Comparison) else ():
-            if line := by_key.get(key := (*case.names, case.case, case.metric)):
-                cases.append(case)
-                findings.append(Finding(*key, case.verdict, case.change))
-                line.checks.append((*span, findings[-1]))
-        about = {"before": ends[0], "after": ends[1], "scope": self.scope}
+    def _store(self, before: str, after: str, findings: list[Finding]) -> None:
         if findings:
-            check = Check(format=FORMAT, recorded=time.time(), findings=findings, **about)
+            check = Check(
+                format=FORMAT,
+                recorded=time.time(),
+                before=before,
+                after=after,
+                scope=self.scope,
+                findings=findings,
+            )
             self.project.archive.add(check)
-        return cases
+
+    def _advice(self, before: str, after: str) -> str:
+        if revisions.exists(self.project.repository, before):
+            return f"See 'abreast compare {before[:10]} {after[:10]}'."
+        return "This clone lacks the commit before. Fetch it all, as with 'fetch-depth: 0'."
 
     def _alert(self, pair: tuple[str, str], slower: list[CaseResult], answer: Comparison) -> str:
         before, after = pair

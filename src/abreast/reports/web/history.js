@@ -68,9 +68,7 @@ function describe(chart, width) {
   });
   const count = Math.min(COMMITS.length, Math.max(2, Math.floor(width / 120)));
   const tickvals = Array.from({length: count}, (_, n) => Math.round(n * (COMMITS.length - 1) / Math.max(1, count - 1)));
-  // Without some room, a steady case would look wild.
-  const all = lines.flatMap(({y}) => y), middle = (all.reduce((a, b) => Math.min(a, b)) + all.reduce((a, b) => Math.max(a, b))) / 2;
-  const yaxis = {...valueAxis(chart.unit), autorangeoptions: {include: [0.95 * middle, 1.05 * middle]}};
+  const yaxis = valueAxis(chart.unit, lines.flatMap(({y}) => y));
   return [traces, {
     showlegend: lines.length > 1, yaxis, height: 260 + (lines.length > 1 ? 20 * lines.length : 0),
     xaxis: {tickvals, ticktext: tickvals.map((at) => `${COMMITS[at].short}<br>${COMMITS[at].day}`), zeroline: false, tickangle: 0},

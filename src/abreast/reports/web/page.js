@@ -71,9 +71,14 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   for (const [place, rest] of drawings) draw(place, ...rest);
 });
 
-function valueAxis(unit) {
+// With some room, or steady values would look wild.
+function valueAxis(unit, values) {
+  const middle = (values.reduce((a, b) => Math.min(a, b)) + values.reduce((a, b) => Math.max(a, b))) / 2;
   const isPlain = /^(s|B|B\/s|Hz)$/.test(unit);
-  return {tickformat: "~s", hoverformat: ".4~s", ticksuffix: isPlain ? unit : "", title: {text: isPlain ? "" : literal(unit)}};
+  return {
+    tickformat: "~s", hoverformat: ".4~s", ticksuffix: isPlain ? unit : "", title: {text: isPlain ? "" : literal(unit)},
+    autorangeoptions: {include: [0.95 * middle, 1.05 * middle]},
+  };
 }
 
 function afterTyping(act) {

@@ -109,7 +109,7 @@ function sideTrace(side, x, y, mode) {
 function launchChart(one, result) {
   const traces = one.launches.map(([x, y], side) => sideTrace(side, x, y, "markers"));
   const xaxis = {title: {text: result.isTimed ? "seconds from the first launch" : "launch"}, zeroline: false};
-  return [traces, {xaxis, yaxis: valueAxis(one.unit), showlegend: true}];
+  return [traces, {xaxis, yaxis: valueAxis(one.unit, traces.flatMap(({y}) => y)), showlegend: true}];
 }
 
 function showForest(all) {
@@ -180,16 +180,14 @@ function showCurves(ranks) {
   inPortions(curves, 4, section.querySelector(".cards"), section.querySelector(":scope > button"), (curve) => {
     const chart = element("div"), cases = curve.cases.map((rank) => DATA.cases[rank]);
     const values = SIDES.map((_, side) => cases.map((one) => one.numbers[side]));
-    const scale = (numbers) => {
-      const known = numbers.filter((number) => number !== null), least = Math.min(...known);
-      return least > 0 && Math.max(...known) / least > 20 ? "log" : "linear";
-    };
+    const known = values.flat().filter((value) => value !== null);
+    const scale = (all) => (Math.min(...all) > 0 && Math.max(...all) / Math.min(...all) > 20 ? "log" : "linear");
     const ticks = curve.sizes.length <= 8 ? {tickvals: curve.sizes, ticktext: curve.sizes.map(sizeLabel)} : {};
     draw(chart, () => [
       values.map((y, side) => sideTrace(side, curve.sizes, y, "lines+markers")).filter(({y}) => y.some((v) => v !== null)),
       {
         xaxis: {type: scale(curve.sizes), title: {text: "N"}, tickformat: ".3~s", ...ticks},
-        yaxis: {...valueAxis(cases[0].unit), type: scale(values.flat()), ...(scale(values.flat()) === "log" && {dtick: 1})},
+        yaxis: {...valueAxis(cases[0].unit, known), ...(scale(known) === "log" && {type: "log", dtick: 1, autorangeoptions: {}})},
       },
     ]);
     return element("div", {}, element("h3", {}, curve.name), chart);
