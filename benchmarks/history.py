@@ -46,6 +46,10 @@ Noise = dict[str, list[float]]
 USUAL = Rule(DEFAULT_THRESHOLD, DEFAULT_RESOLUTION, REPORT_ALPHA / 8)
 MOST_PAIRS = 5000
 """About what the default budget buys of one short case."""
+NOTING_MOMENTS = """window.moments = [];
+new MutationObserver(() => ["tr.case", "#changes .main-svg"].forEach((selector, index) => {
+    if (document.querySelector(selector)) moments[index] ??= performance.now() / 1000;
+})).observe(document, {childList: true, subtree: true});"""
 
 
 def read_noise(path: Path) -> Noise:
@@ -260,11 +264,10 @@ def report(noise: Noise, folder: Path) -> None:
     print("writing 10,000 cases:", timed(folder, BIN / "abreast", "export", "html"))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.add_init_script(NOTING_MOMENTS)
         page.goto(page_file.resolve().as_uri(), wait_until="commit")
-        moments = []
-        for selector in ("tr.case", "#changes .main-svg"):
-            page.wait_for_selector(selector)
-            moments.append(page.evaluate("performance.now()") / 1000)
+        page.wait_for_selector("#changes .main-svg")
+        moments = page.evaluate("moments")
     size = page_file.stat().st_size / 1e6
     print(f"{size:.0f} MB; the table after {moments[0]:.1f} s, the chart after {moments[1]:.1f} s")
 

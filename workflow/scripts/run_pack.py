@@ -2,6 +2,9 @@
 
 import sys
 
-from abreast.engine.jobs import pack_job
+try:
+    from abreast.engine.jobs import pack_job
+except KeyboardInterrupt:
+    sys.exit(130)
 
 pack_job(sys.argv[1])

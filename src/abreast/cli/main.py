@@ -24,6 +24,8 @@ _BASELINE_HELP = (
     "A revision or a saved name. Default: where the candidate forked from the default branch."
 )
 _CANDIDATE_HELP = "A revision. Default: the working tree, with its edits."
+_Baseline = Annotated[str | None, Argument(help=_BASELINE_HELP)]
+_Candidate = Annotated[str | None, Argument(help=_CANDIDATE_HELP)]
 
 
 def _print_version(asked: bool) -> None:
@@ -39,41 +41,16 @@ def main(
     ] = False,
 ) -> None:
     """Did this change make it slower?"""
+    gc.set_threshold(200_000)  # Modules and rows stay, and looking them over takes a third longer.
 
 
-@app.command()
+@app.command(short_help="Say what changed between two revisions.")
+@o.taking(o.SELECTION, o.CONTRAST, o.WORK, o.RUNNING, o.GATE)
 def compare(
     context: typer.Context,
-    baseline: Annotated[str | None, Argument(help=_BASELINE_HELP)] = None,
-    candidate: Annotated[str | None, Argument(help=_CANDIDATE_HELP)] = None,
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    benchmark: o.OnlyThese = None,
-    platform: o.OnlyThese = None,
-    variant: o.OnlyThese = None,
-    baseline_variant: o.CompareThis = None,
-    candidate_variant: o.WithThis = None,
-    baseline_platform: o.CompareThis = None,
-    candidate_platform: o.WithThis = None,
-    budget: o.Budget = None,
-    gpu_budget: o.GpuBudget = None,
-    asm: o.Asm = None,
-    cuda: o.Cuda = None,
-    fresh: o.Fresh = None,
-    rebuild: o.Rebuild = None,
-    json: o.Json = None,
-    markdown: o.Markdown = None,
-    html: o.Html = None,
-    export: o.Export = None,
-    fail_on_regression: o.FailOnRegression = None,
-    save: o.Save = None,
-    record: o.Record = None,
-    config: o.Settings = None,
-    submit: o.Submit = False,
-    cores: o.Cores = None,
-    verbose: o.Verbose = False,
+    baseline: _Baseline = None,
+    candidate: _Candidate = None,
+    **_: object,
 ) -> None:
     """Build two revisions, measure them side by side, and say what changed.
 
@@ -84,36 +61,17 @@ def compare(
     abreast compare --baseline-platform gcc --candidate-platform clang
 
     Exit status: 0 compared, 2 bad input, 3 a build or benchmark failed. With
-    --fail-on-regression also 1 for a regression, and 4 if over a tenth is undecided.
+    --fail-on-regression also 1 for a regression, and 4 if too much is undecided.
     """
     _run_workflow(context.params)
 
 
 @app.command()
+@o.taking(o.SELECTION, o.WORK, o.RUNNING)
 def measure(
     context: typer.Context,
     candidate: Annotated[str | None, Argument(metavar="[REVISION]", help=_CANDIDATE_HELP)] = None,
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    benchmark: o.OnlyThese = None,
-    platform: o.OnlyThese = None,
-    variant: o.OnlyThese = None,
-    budget: o.Budget = None,
-    config: o.Settings = None,
-    gpu_budget: o.GpuBudget = None,
-    fresh: o.Fresh = None,
-    rebuild: o.Rebuild = None,
-    json: o.Json = None,
-    markdown: o.Markdown = None,
-    html: o.Html = None,
-    export: o.Export = None,
-    save: o.Save = None,
-    record: o.Record = None,
-    submit: o.Submit = False,
-    cores: o.Cores = None,
-    verbose: o.Verbose = False,
+    **_: object,
 ) -> None:
     """Measure one revision, with nothing to compare.
 
@@ -124,7 +82,8 @@ def measure(
     _run_workflow({**context.params, "alone": True})
 
 
-@app.command()
+@app.command(short_help="Record a branch's new commits, and confirm steps.")
+@o.taking(o.SELECTION, o.GATE)
 def nightly(
     context: typer.Context,
     commits: Annotated[
@@ -133,16 +92,7 @@ def nightly(
     most_commits: Annotated[
         int | None, Option(metavar="N", help="Of more, take this many, evenly. Default: 10.")
     ] = None,
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    benchmark: o.OnlyThese = None,
-    platform: o.OnlyThese = None,
-    variant: o.OnlyThese = None,
-    budget: o.Budget = None,
-    config: o.Settings = None,
-    fail_on_regression: o.FailOnRegression = None,
+    **_: object,
 ) -> None:
     """Measure and record what is new on a branch, and confirm any step by a comparison.
 
@@ -152,23 +102,16 @@ def nightly(
     """
     from abreast.engine import sweeping
 
-    _run_workflow(context.params, partial(sweeping.nightly, profile or []))
+    _run_workflow(context.params, partial(sweeping.nightly, context.params["profile"] or []))
 
 
-@app.command()
+@app.command(short_help="Find the commit that slowed a case.")
+@o.taking(o.SELECTION)
 def bisect(
     context: typer.Context,
     good: Annotated[str, Argument(help="A revision or a saved name that is still fast.")],
     bad: Annotated[str, Argument(help="A later revision that is slow.")],
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    benchmark: o.OnlyThese = None,
-    platform: o.OnlyThese = None,
-    variant: o.OnlyThese = None,
-    budget: o.Budget = None,
-    config: o.Settings = None,
+    **_: object,
 ) -> None:
     """Find the commit that slowed a case: the worst one, or the one that --filter chooses.
 
@@ -180,7 +123,7 @@ def bisect(
     from abreast.engine import sweeping
 
     settings = {key: value for key, value in context.params.items() if key not in ("good", "bad")}
-    _run_workflow(settings, partial(sweeping.bisect, profile or [], good, bad))
+    _run_workflow(settings, partial(sweeping.bisect, settings["profile"] or [], good, bad))
 
 
 @history.callback(invoke_without_command=True)
@@ -226,28 +169,13 @@ def export_history(
         history.export(configfile or [], branch, file)
 
 
-@app.command()
+@app.command(short_help="Show the jobs and GPU time, spending nothing.")
+@o.taking(o.SELECTION, o.CONTRAST, o.WORK)
 def plan(
     context: typer.Context,
-    baseline: Annotated[str | None, Argument(help=_BASELINE_HELP)] = None,
-    candidate: Annotated[str | None, Argument(help=_CANDIDATE_HELP)] = None,
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    benchmark: o.OnlyThese = None,
-    platform: o.OnlyThese = None,
-    variant: o.OnlyThese = None,
-    baseline_variant: o.CompareThis = None,
-    candidate_variant: o.WithThis = None,
-    baseline_platform: o.CompareThis = None,
-    candidate_platform: o.WithThis = None,
-    budget: o.Budget = None,
-    gpu_budget: o.GpuBudget = None,
-    asm: o.Asm = None,
-    cuda: o.Cuda = None,
-    fresh: o.Fresh = None,
-    rebuild: o.Rebuild = None,
+    baseline: _Baseline = None,
+    candidate: _Candidate = None,
+    **_: object,
 ) -> None:
     """Show what compare would do: its jobs, what is stored, and the GPU time. It spends nothing.
 
@@ -260,7 +188,7 @@ def plan(
     _run_workflow(context.params, planning.show)
 
 
-@app.command()
+@app.command(short_help="Check tools, storage and the cluster.")
 def doctor(
     context: typer.Context,
     configfile: o.ConfigFile = None,
@@ -279,7 +207,7 @@ def doctor(
     _run_workflow(context.params, doctor.examine)
 
 
-@app.command()
+@app.command(short_help="Show how far comparisons are.")
 def status() -> None:
     """Show how far this folder's comparisons are, wherever they run."""
     from abreast.cli import status
@@ -290,33 +218,13 @@ def status() -> None:
 
 @app.command("gpu-bench-comparative", short_help="Compare a crate's benches on the GPU platforms.")
 @app.command("bench-comparative", short_help="Compare a crate's benches on the CPU platforms.")
+@o.taking(o.SELECTION, o.WORK, o.RUNNING, o.GATE)
 def routine(
     context: typer.Context,
     benchmark: Annotated[o.Names, Argument(metavar="[BENCH]...", help="Default: all.")] = None,
     baseline: Annotated[str | None, Option(metavar="REV", help=_BASELINE_HELP)] = None,
     candidate: Annotated[str | None, Option(metavar="REV", help=_CANDIDATE_HELP)] = None,
-    configfile: o.ConfigFile = None,
-    profile: o.Profile = None,
-    env: o.Env = None,
-    filter: o.Filter = None,
-    platform: o.OnlyThese = None,
-    budget: o.Budget = None,
-    gpu_budget: o.GpuBudget = None,
-    asm: o.Asm = None,
-    cuda: o.Cuda = None,
-    fresh: o.Fresh = None,
-    rebuild: o.Rebuild = None,
-    json: o.Json = None,
-    markdown: o.Markdown = None,
-    html: o.Html = None,
-    export: o.Export = None,
-    fail_on_regression: o.FailOnRegression = None,
-    save: o.Save = None,
-    record: o.Record = None,
-    config: o.Settings = None,
-    submit: o.Submit = False,
-    cores: o.Cores = None,
-    verbose: o.Verbose = False,
+    **_: object,
 ) -> None:
     """Compare a cargo project's criterion benches. It needs no config.
 
@@ -328,7 +236,7 @@ def routine(
     _run_workflow({**context.params, "routine": kind})
 
 
-@app.command()
+@app.command(short_help="Compare results that already exist.")
 def diff(
     old: Annotated[Path, Argument(help="The baseline's results: a file, or a folder of them.")],
     new: Annotated[Path, Argument(help="The candidate's.")],
@@ -372,7 +280,7 @@ def diff(
     raise typer.Exit(comparison.exit_status(fail_on_regression=bool(fail_on_regression)))
 
 
-@app.command()
+@app.command(short_help="Print a harness's results as CSV.")
 def parse(
     file: Annotated[Path, Argument(help="A harness's output file, or criterion's folder.")],
     pattern: o.Pattern = None,
@@ -441,11 +349,9 @@ def _run_workflow(
     given: dict[str, Any], diversion: Callable[[Any], ExitStatus] | None = None
 ) -> None:
     """Each option is the config key of its name."""
-    gc.disable()  # Nothing that loads is garbage, and looking for some takes a tenth of a rerun.
     from abreast.cli.workflow import run_comparison
 
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # Nothing that has loaded is garbage.
     profiles, cores, verbose = (given.pop(key, None) for key in ("profile", "cores", "verbose"))
     if given.pop("submit", False):
         from abreast.cli import planning
@@ -459,7 +365,7 @@ def _run_workflow(
         if value is not None
     ]
     raise typer.Exit(
-        run_comparison([*settings, *typed], profiles or [], cores, diversion, verbose=verbose)
+        run_comparison([*settings, *typed], profiles or [], cores, diversion, verbose=bool(verbose))
     )
 
 

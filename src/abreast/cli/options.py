@@ -1,9 +1,12 @@
 """The options that several commands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, TypeVar
 
 from typer import Option
 
+Command = TypeVar("Command", bound=Callable[..., None])
 Names = list[str] | None
 
 ConfigFile = Annotated[Names, Option(metavar="FILE", help="Default: config/config.yaml.")]
@@ -22,7 +25,7 @@ GpuBudget = Annotated[
     str | None, Option(metavar="TIME", help="Most GPU time for this whole run, like 2h.")
 ]
 Submit = Annotated[
-    bool, Option("--submit", help="Run it all as a Slurm job, which outlives the login.")
+    bool | None, Option("--submit", help="Run it all as a Slurm job, which outlives the login.")
 ]
 Save = Annotated[str | None, Option(metavar="NAME", help="Keep the candidate as this baseline.")]
 Record = Annotated[bool | None, Option("--record", help="Add the candidate to the history.")]
@@ -46,9 +49,57 @@ FailOnRegression = Annotated[
     bool | None, Option("--fail-on-regression", help="Exit with 1 on a regression.")
 ]
 Cores = Annotated[int | None, Option(metavar="N", min=1, help="For builds. Default: all.")]
-Verbose = Annotated[bool, Option("--verbose", help="Show Snakemake's own messages.")]
+Verbose = Annotated[bool | None, Option("--verbose", help="Show Snakemake's own messages.")]
 Pattern = Annotated[
     str | None,
     Option(metavar="REGEX", help="Read a program's own text, as harness regex does."),
 ]
 Unit = Annotated[str | None, Option(metavar="NAME", help="Of --pattern's numbers, like ms.")]
+
+SELECTION = {
+    "configfile": ConfigFile,
+    "profile": Profile,
+    "env": Env,
+    "filter": Filter,
+    "benchmark": OnlyThese,
+    "platform": OnlyThese,
+    "variant": OnlyThese,
+    "budget": Budget,
+    "config": Settings,
+}
+CONTRAST = {
+    "baseline_variant": CompareThis,
+    "candidate_variant": WithThis,
+    "baseline_platform": CompareThis,
+    "candidate_platform": WithThis,
+}
+WORK = {"gpu_budget": GpuBudget, "asm": Asm, "cuda": Cuda, "fresh": Fresh, "rebuild": Rebuild}
+RUNNING = {
+    "json": Json,
+    "markdown": Markdown,
+    "html": Html,
+    "export": Export,
+    "save": Save,
+    "record": Record,
+    "submit": Submit,
+    "cores": Cores,
+    "verbose": Verbose,
+}
+GATE = {"fail_on_regression": FailOnRegression}
+
+
+def taking(*groups: Mapping[str, object]) -> Callable[[Command], Command]:
+    """Gives a command these options in place of its **parameter, unless it has its own."""
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        options = {name: kind for group in groups for name, kind in group.items()}
+        more = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+            if name not in command.__annotations__
+        ]
+        command.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
+        return command
+
+    return extend

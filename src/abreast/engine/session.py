@@ -133,6 +133,8 @@ class Session:
         except InputError as error:
             print(error, file=sys.stderr)
             raise SystemExit(ExitStatus.BAD_INPUT) from None
+        except KeyboardInterrupt:
+            raise SystemExit(128 + signal.SIGINT) from None
         except OSError as error:
             if not (message := full_disk(error)):
                 raise

@@ -11,8 +11,10 @@ from abreast.reports.summary import Summary
 from abreast.results.comparison import CaseResult, Heading, ResultSummary, exact_filter
 from abreast.results.details import Details
 from abreast.results.layout import DETAILS, result_path
-from abreast.verdicts.table import EVERY_CASE, SIDES
+from abreast.verdicts.table import EVERY_CASE, SIDES, Row
 
+Times = dict[tuple[float, ...], int]
+"""Numbers each series of times, which the cases of one launch share."""
 _MOST_OUTPUT_BYTES = 8_000_000
 _MOST_LAUNCHES = 1000
 
@@ -23,6 +25,7 @@ def write(sheet: Sheet) -> str:
     numbers = {result.names: number for number, result in enumerate(comparison.results)}
     details = {result.names: _details(sheet, result.names) for result in comparison.results}
     outputs = _Outputs()
+    times: Times = {}
     cases = [
         {
             **vars(line),
@@ -31,7 +34,9 @@ def write(sheet: Sheet) -> str:
             "numbers": [case.baseline, case.candidate, case.change, case.low, case.high],
             "note": printable(case.note),
             "filter": "" if case.case.endswith(EVERY_CASE) else shlex.quote(exact_filter([case])),
-            "launches": [_launches(sheet, case, side, details[case.names]) for side in SIDES],
+            "launches": [
+                _launches(sheet.launches(case, s), details[case.names], times) for s in SIDES
+            ],
             "outputs": outputs.of(case, details[case.names]),
         }
         for case, line in zip(comparison.cases, summary.lines, strict=True)
@@ -40,6 +45,7 @@ def write(sheet: Sheet) -> str:
         "cases": cases,
         "results": [_result(comparison, one, details[one.names]) for one in comparison.results],
         "outputs": outputs.kept,
+        "times": list(times),
         "curves": [
             {**vars(curve), "name": printable(curve.name)}
             for curve in scaling.curves(comparison.cases)
@@ -56,15 +62,12 @@ def _details(sheet: Sheet, names: Place) -> Details | None:
     return None
 
 
-def _launches(
-    sheet: Sheet, case: CaseResult, side: str, details: Details | None
-) -> list[list[float]]:
-    """Their times, or else their numbers; and their values."""
-    rows = sheet.launches(case, side)
+def _launches(rows: list[Row], details: Details | None, times: Times) -> tuple[int, list[float]]:
+    """The index of their times, or else of their numbers; and their values."""
     rows = rows[:: 1 + len(rows) // _MOST_LAUNCHES]
     numbers = [row.launch or 0 for row in rows]
-    times = [details.started[number - 1] for number in numbers] if details else numbers
-    return [[*times], [float(f"{row.reading.value:.5g}") for row in rows]]
+    own = tuple([details.started[number - 1] for number in numbers] if details else numbers)
+    return times.setdefault(own, len(times)), [float(f"{row.reading.value:.5g}") for row in rows]
 
 
 def _result(heading: Heading, result: ResultSummary, details: Details | None) -> dict[str, Any]:

@@ -4,8 +4,9 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from abreast.verdicts.table import HEADLINES
 _PREFIX = "window.BENCHMARK_DATA = "
 _BIGGER_IS_BETTER = ("benchmarkjs", "pytest", "customBiggerIsBetter")
 _TOOLS = {False: "customSmallerIsBetter", True: "customBiggerIsBetter"}
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 _MOST_BYTES = 2**30
 
 
@@ -33,17 +35,23 @@ def read(path: Path, benchmark: str | None, on_damage: OnDamage) -> Iterator[Run
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8. Save it as that.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except json.JSONDecodeError as error:
         raise InputError(
-            f"{path} is cut short, or is no history of github-action-benchmark. "
+            f"{path}, line {error.lineno}: it is cut short, or not JSON. Correct or restore it."
+        ) from None
+    except (*_MALFORMED, RecursionError):
+        raise InputError(
+            f"{path} is no history of github-action-benchmark. "
             "Name its data.js, or its external JSON."
         ) from None
     for suite, entries in suites.items():
         for number, entry in enumerate(entries, 1):
+            fault = f"entry {number} of '{suite}' is malformed, and left out."
             try:
-                yield _run(_whole(benchmark or suite), entry)
-            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
-                on_damage(f"{path}: entry {number} of '{suite}' is malformed, and left out.")
+                on_bad_case = partial(on_damage, f"{path}: a case in {fault}")
+                yield _run(_whole(benchmark or suite), entry, on_bad_case)
+            except _MALFORMED:
+                on_damage(f"{path}: {fault}")
 
 
 def write(timeline: Timeline, repository_url: str, *, as_script: bool) -> str:
@@ -70,19 +78,13 @@ def write(timeline: Timeline, repository_url: str, *, as_script: bool) -> str:
     return _PREFIX * as_script + json.dumps(data, indent=2) + "\n"
 
 
-def _run(benchmark: str, entry: Any) -> Run:
+def _run(benchmark: str, entry: Any, on_bad_case: Callable[[], object]) -> Run:
     recorded, commit, points = entry["date"] / 1000, entry["commit"], []
     for bench in entry["benches"]:
-        unit = base_unit(bench["unit"])
-        by_tool = "higher" if entry["tool"] in _BIGGER_IS_BETTER else "lower"
-        direction = by_tool if entry["tool"].startswith("custom") else unit.direction or by_tool
-        found = re.search(r"\d*\.?\d+(e[-+]?\d+)?(%?)", str(bench.get("range", "")))
-        value = math.nan if bench["value"] is None else float(bench["value"]) * unit.factor
-        scale = abs(value) / 100 if found and found[2] else unit.factor
-        spread = float(found[0].rstrip("%")) * scale if found else 0
-        if math.isfinite(value):
-            about = (_whole(bench["name"]), unit.metric, unit.name, direction)
-            points.append(Point(*about, value, spread, bench["unit"]))
+        try:
+            points.append(_point(bench, entry["tool"]))
+        except _MALFORMED:
+            on_bad_case()
     stamp = commit.get("timestamp")
     return Run(
         format=FORMAT,
@@ -104,6 +106,19 @@ def _run(benchmark: str, entry: Any) -> Run:
             )
         ],
     )
+
+
+def _point(bench: Any, tool: str) -> Point:
+    unit = base_unit(bench["unit"])
+    by_tool = "higher" if tool in _BIGGER_IS_BETTER else "lower"
+    direction = by_tool if tool.startswith("custom") else unit.direction or by_tool
+    value = float(bench["value"]) * unit.factor
+    found = re.search(r"(\d*\.?\d+(?:e[-+]?\d+)?)(%?)", str(bench.get("range", "")))
+    spread = float(found[1]) * (abs(value) / 100 if found[2] else unit.factor) if found else 0
+    if not math.isfinite(value + spread):
+        raise ValueError
+    name, typed = _whole(bench["name"]), _whole(bench["unit"])
+    return Point(name, unit.metric, _whole(unit.name), direction, value, spread, typed)
 
 
 def _whole(text: str) -> str:

@@ -1,5 +1,6 @@
 """A result that measured one side only: its numbers, beside a saved baseline's if there are any."""
 
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +9,7 @@ from dataclasses import dataclass, replace
 from abreast.measuring.task import MeasureTask
 from abreast.results.comparison import ResultSummary
 from abreast.verdicts import apart
-from abreast.verdicts.judgement import Judgement
+from abreast.verdicts.judgement import Judgement, Verdict
 from abreast.verdicts.table import CANDIDATE, HEADLINES, TIME, Row
 
 
@@ -37,31 +38,19 @@ def judgements(
     """The candidate was launched as both sides, until they were shown to agree."""
     values = defaultdict(list)
     for row in rows:
-        if row.pair is not None and row.reading.value is not None:
-            values[row.reading.case, row.reading.metric, row.pace.case_seconds].append(
-                row.reading.value
-            )
+        if row.pair is not None and (found := row.reading).value is not None:
+            values[found.case, found.metric, row.pace.case_seconds].append(found.value)
+    is_comparable = bool(stored and not stored.other_machine(summary))
     for one in paired:
         now = values[one.case, one.metric, one.case_seconds]
-        plain = Judgement(one.case, one.metric, one.unit, one.direction, "measured")
-        if one.faulty or one.verdict == "skipped" or not now:
-            verdict = "undecided" if one.verdict in ("added", "removed") else one.verdict
-            note = one.note.partition(": ")[2] if one.faulty and ": " in one.note else one.note
-            yield replace(plain, verdict=verdict, note=note, faulty=[CANDIDATE] * bool(one.faulty))
-            continue
-        plain = replace(plain, candidate=statistics.median(now), case_seconds=one.case_seconds)
-        if stored is None:
+        plain = _of_one_side(one, now)
+        if stored is None or plain.verdict != "measured":
             yield plain
         elif before := stored.launches.get((one.case, one.metric, one.unit)):
-            found = apart.judge(
-                plain, before, now, task.rules[TIME if one.metric in HEADLINES else one.metric]
-            )
-            is_elsewhere = stored.other_machine(summary)
-            yield (
-                replace(found, verdict="measured", low=None, high=None, note="")
-                if is_elsewhere
-                else found
-            )
+            rule = task.rules[TIME if one.metric in HEADLINES else one.metric]
+            judged = apart.judge(plain, before, now, rule)
+            shown = replace(plain, baseline=judged.baseline, change=judged.change)
+            yield judged if is_comparable else shown
         else:
             yield replace(plain, verdict="added")
     if stored and not any(one.faulty for one in paired) and not summary.stop:
@@ -69,3 +58,14 @@ def judgements(
         for (case, metric, unit), before in stored.launches.items():
             if case not in present and task.selects(case):
                 yield Judgement(case, metric, unit, None, "removed", statistics.median(before))
+
+
+def _of_one_side(paired: Judgement, values: list[float]) -> Judgement:
+    plain = Judgement(paired.case, paired.metric, paired.unit, paired.direction, "measured")
+    if paired.faulty:
+        note = re.sub(r"^(baseline|candidate|both sides): ", "", paired.note)
+        return replace(plain, verdict=paired.verdict, note=note, faulty=[CANDIDATE])
+    if not values:
+        verdict: Verdict = "skipped" if paired.verdict == "skipped" else "undecided"
+        return replace(plain, verdict=verdict, note=paired.note)
+    return replace(plain, candidate=statistics.median(values), case_seconds=paired.case_seconds)

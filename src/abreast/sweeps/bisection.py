@@ -1,6 +1,5 @@
 """Finds the commit that slowed a case."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -19,6 +18,7 @@ _MOST_LISTED = 20
 class Bisection:
     project: Project
     asker: Asker
+    _case: CaseResult = field(init=False)
     _answers: dict[tuple[str, str], CaseResult | None] = field(default_factory=dict)
 
     def run(self, good: str, bad: str) -> ExitStatus:
@@ -109,5 +109,5 @@ class Bisection:
 def _outcome(case: CaseResult | None, why: str) -> str:
     if case and case.verdict in search.IS_SLOW:
         return f"{'slow' if search.IS_SLOW[case.verdict] else 'not slow'} ({percent(case.change)})"
-    is_plain = case and not case.note
-    return f"skipped ({case.verdict if case and is_plain else re.sub('^candidate: ', '', why)})"
+    is_open = case and case.verdict == "undecided"
+    return f"skipped ({'undecided' if is_open else why.removeprefix('candidate: ')})"

@@ -45,7 +45,11 @@ function inPortions(items, size, parent, button, show) {
   more();
 }
 
-const libraryLoaded = new Promise((done) => addEventListener("DOMContentLoaded", () => setTimeout(done)));
+const libraryLoaded = (async () => {
+  await new Promise((done) => addEventListener("DOMContentLoaded", done));
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  if ($("#library")) document.head.append(element("script", {}, $("#library").textContent));
+})();
 const drawings = new Map();
 
 // `describe` returns traces and a layout. It is asked again when the colour scheme changes.

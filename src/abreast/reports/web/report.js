@@ -85,7 +85,7 @@ function caseDetails(one) {
   const text = (content) => content && element("pre", {}, content);
   const facts = (pairs) => Object.keys(pairs).length && element("dl", {},
     Object.entries(pairs).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
-  const hasLaunches = one.launches.some(([times]) => times.length);
+  const hasLaunches = one.launches.some(([, values]) => values.length);
   if (hasLaunches) draw(chart, () => launchChart(one, result));
   const values = [one.baseline, one.candidate].filter(Boolean).join(" → ");
   return [
@@ -107,7 +107,7 @@ function sideTrace(side, x, y, mode) {
 }
 
 function launchChart(one, result) {
-  const traces = one.launches.map(([x, y], side) => sideTrace(side, x, y, "markers"));
+  const traces = one.launches.map(([times, y], side) => sideTrace(side, DATA.times[times], y, "markers"));
   const xaxis = {title: {text: result.isTimed ? "seconds from the first launch" : "launch"}, zeroline: false};
   return [traces, {xaxis, yaxis: valueAxis(one.unit, traces.flatMap(({y}) => y)), showlegend: true}];
 }
@@ -155,7 +155,7 @@ function forestChart(cases, width) {
   const shortened = (name) => (name.length > most ? `${name.slice(0, most / 3)}…${name.slice(-most * 2 / 3)}` : name);
   const margin = (high - low) / 20;
   return [traces, {
-    height: forestHeight(cases), showlegend: false,
+    height: forestHeight(cases), showlegend: false, margin: {l: 10, r: 25, t: 10, b: 10},
     xaxis: {
       range: [low - margin, high + margin], tickvals: ticks.map(ratio), tickangle: 0,
       ticktext: ticks.map((tick) => (tick ? percent(tick).replace(".0", "") : "0")),
