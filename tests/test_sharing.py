@@ -225,6 +225,24 @@ def test_kills_at_random_moments_leave_nothing_running_and_lose_only_pairs_in_fl
     assert len(project.launches) - project.comparison["launches"] <= 2 * kills
 
 
+def test_a_job_that_is_still_starting_when_the_command_is_killed_does_not_measure(project):
+    project.two_commits()
+    project.configure()
+    started, site = project.folder / "started", project.folder / "site"
+    site.mkdir()
+    slow_start = f"""import sys, time
+if "run_pack.py" in str(sys.orig_argv):
+    open({str(started)!r}, "w").close()
+    time.sleep(1)
+"""
+    (site / "sitecustomize.py").write_text(slow_start)
+    with project.start("abreast", "compare", env={"PYTHONPATH": str(site)}) as process:
+        wait_until(started.exists)
+        process.kill()
+    wait_until(lambda: not survivors(project), seconds=20)
+    assert not project.launches
+
+
 @pytest.mark.parametrize("full", ["ABREAST_STORE", "TMPDIR"])
 def test_a_full_disk_is_named_and_the_same_command_continues(project, full):
     (disk := project.folder / "disk").mkdir()

@@ -13,7 +13,7 @@ from abreast.builds.stages import Stage
 from abreast.engine.lanes import Lane, job_deadline
 from abreast.engine.speaker import Speaker
 from abreast.errors import ExitStatus, InputError, full_disk
-from abreast.files import write_text
+from abreast.files import is_locked, write_text
 from abreast.machines import processes, workers
 from abreast.planning.plan import PLAN_VARIABLE, Plan, stage_name
 from abreast.scheduling.board import SupersededError
@@ -55,7 +55,12 @@ def run_stage(plan: Plan, name: str, stage: Stage, threads: int = 1) -> None:
 
 
 def _load_plan() -> Plan:
-    return Plan.load(Path(os.environ[PLAN_VARIABLE]))
+    processes.end_with_parent()
+    plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
+    # The parent may have died while this process started.
+    if not plan.on_cluster and not is_locked(plan.view.lock):
+        raise SupersededError
+    return plan
 
 
 def _run(works: Sequence[Callable[[], object]]) -> None:
