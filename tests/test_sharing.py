@@ -169,11 +169,11 @@ def test_the_gpu_budget_holds_and_the_report_says_what_it_left(project, nvml):
     env = nvml | {"FAKE_GPUS": "A100:80,A100:80"}
     assert (
         "will leave about 12 results"
-        in project.run("abreast", "plan", "--gpu-budget=3s", env=env).stdout
+        in project.run("abreast", "plan", "--gpu-budget=7s", env=env).stdout
     )
-    done = project.compare("--gpu-budget=3s", "--fail-on-regression", env=env, status=1)
-    assert sum(end - start for start, end, *_ in launches(spans)) <= 3e9
-    assert "Undecided: the GPU budget of 3 s ran out" in done.stdout
+    done = project.compare("--gpu-budget=7s", "--fail-on-regression", env=env, status=1)
+    assert sum(end - start for start, end, *_ in launches(spans)) <= 7e9
+    assert "Undecided: the GPU budget of 7 s ran out" in done.stdout
     assert {*project.verdicts("variant", "case").values()} == {"regressed", "undecided"}
     assert len(project.verdicts("variant")) == 12
     project.compare(env=env)

@@ -116,7 +116,8 @@ class Lane:
         """At first, so that one stubborn result cannot use up the GPU budget of all."""
         every, affordable = self.plan.work.estimates, purse.budget / purse.gpus
         own = every[result]
-        enough = min(own.seconds, affordable / 4) if own.is_guess else 2 * own.seconds
+        half_of_rest = (affordable - self.plan.board.gpu_seconds / purse.gpus) / 2
+        enough = min(own.seconds, half_of_rest) if own.is_guess else 2 * own.seconds
         return max(enough, affordable / len(every))
 
     def _work_on(self, result: str, share: Share, is_first: bool) -> None:
