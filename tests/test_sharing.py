@@ -146,10 +146,11 @@ def test_a_waiting_run_says_what_for_and_a_killed_holder_lets_it_go(project):
         wait_until(lambda: project.launches)
         waiter = other.start("abreast", "compare")
         expected = f"Waiting for this machine: measuring cpu/suite/default for {project.path}"
-        wait_until(lambda: expected in other.status())
+        assert any(expected in line for line in waiter.stderr)
+        assert expected in other.status()
         assert not other.builds
         os.killpg(holder.pid, signal.SIGKILL)
-    assert expected in finish(waiter)[1]
+    finish(waiter)
     assert other.verdicts() == {"a": "regressed", "b": "unchanged"}
 
 
