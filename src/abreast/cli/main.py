@@ -3,8 +3,7 @@
 import gc
 import io
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +13,8 @@ from typer import Argument, Option
 
 from abreast import __version__
 from abreast.cli import options as o
-from abreast.errors import ExitStatus, InputError
+from abreast.cli.explaining import explaining
+from abreast.errors import ExitStatus
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 history = typer.Typer(rich_markup_mode=None)
@@ -137,7 +137,7 @@ def publish(
     if not context.invoked_subcommand:
         from abreast.cli import history
 
-        with _explaining():
+        with explaining():
             history.publish(configfile or [], branch, output)
 
 
@@ -152,7 +152,7 @@ def import_history(
     """Add what github-action-benchmark has kept."""
     from abreast.cli import history
 
-    with _explaining():
+    with explaining():
         history.import_files(configfile or [], files, benchmark)
 
 
@@ -165,7 +165,7 @@ def export_history(
     """Write the history as github-action-benchmark keeps it."""
     from abreast.cli import history
 
-    with _explaining():
+    with explaining():
         history.export(configfile or [], branch, file)
 
 
@@ -212,7 +212,7 @@ def status() -> None:
     """Show how far this folder's comparisons are, wherever they run."""
     from abreast.cli import status
 
-    with _explaining():
+    with explaining():
         status.run()
 
 
@@ -271,7 +271,7 @@ def diff(
     """
     from abreast.cli import diffing
 
-    with _explaining():
+    with explaining():
         question = diffing.question(threshold, filter, metric or [], direction, pattern, unit)
         files = diffing.wanted_files(
             json, markdown, [*(export or []), *[f"html={html}"] * bool(html)]
@@ -289,7 +289,7 @@ def parse(
     """Print a harness's results as CSV: case,metric,unit,value,status."""
     from abreast.cli.parsing import print_readings
 
-    with _explaining():
+    with explaining():
         _print_utf8()
         print_readings(file, pattern, unit)
 
@@ -315,7 +315,7 @@ def export(
     from abreast.exports import writer
     from abreast.exports.sheet import Sheet
 
-    with _explaining():
+    with explaining():
         write = writer(format)
         _print_utf8()
         sys.stdout.write(write(Sheet.read(results)))
@@ -341,7 +341,7 @@ def clean(
     """
     from abreast.cli import cleaning
 
-    with _explaining():
+    with explaining():
         cleaning.run(configfile or [], older_than, max_size, dry_run=dry_run)
 
 
@@ -367,15 +367,6 @@ def _run_workflow(
     raise typer.Exit(
         run_comparison([*settings, *typed], profiles or [], cores, diversion, verbose=bool(verbose))
     )
-
-
-@contextmanager
-def _explaining() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        print(error, file=sys.stderr)
-        raise typer.Exit(ExitStatus.BAD_INPUT) from None
 
 
 def _print_utf8() -> None:

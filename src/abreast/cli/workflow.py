@@ -11,12 +11,10 @@ from pathlib import Path
 from snakemake.cli import args_to_api, get_profile_dir, parse_args
 from snakemake.logging import logger
 
-import abreast
+from abreast import BUNDLE, SNAKEFILE
 from abreast.engine.session import Session
 from abreast.errors import ExitStatus, full_disk
 from abreast.files import require_room
-
-_BUNDLE = Path(abreast.__file__).parent / "bundle"
 
 
 def run_comparison(
@@ -28,7 +26,7 @@ def run_comparison(
     verbose: bool,
 ) -> int:
     Session.diversion = diversion
-    argv = ["report", "--snakefile", str((_BUNDLE / "Snakefile").resolve()), "--scheduler=greedy"]
+    argv = ["report", "--snakefile", SNAKEFILE, "--scheduler=greedy"]
     argv += ["--workflow-profile=none"]
     argv += [f"--profile={_profile(name)}" for name in profiles]
     argv += [f"--cores={cores or 'all'}"] if cores or not profiles else []
@@ -74,5 +72,5 @@ def _full_disk() -> str | None:
 
 def _profile(name: str) -> str:
     """The bundled profile serves where the user has none of that name."""
-    bundled = _BUNDLE / "profiles" / name
+    bundled = BUNDLE / "profiles" / name
     return str(bundled) if get_profile_dir(name) is None and bundled.is_dir() else name
