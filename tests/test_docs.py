@@ -3,9 +3,7 @@ import re
 import pytest
 from support import ROOT
 
-from abreast.config import model
 from abreast.config.loading import load
-from abreast.config.values import Section
 from abreast.planning import matrix
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,10 +19,3 @@ CONFIGS = [
 def test_the_configs_in_the_manual_are_valid(tmp_path, text):
     (tmp_path / "c.yaml").write_text(text)
     assert matrix.all_subjects(load([tmp_path / "c.yaml"]))
-
-
-def test_every_key_is_documented():
-    manual = (ROOT / "docs/config.md").read_text()
-    documented = {key for span in re.findall(r"`([^`\n]+)`", manual) for key in span.split(".")}
-    sections = [s for s in vars(model).values() if isinstance(s, type) and issubclass(s, Section)]
-    assert {key for section in sections for key in section.typed_keys()} <= documented

@@ -345,6 +345,20 @@ def clean(
         cleaning.run(configfile or [], older_than, max_size, dry_run=dry_run)
 
 
+@app.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for editors.
+
+    \b
+    abreast schema > config/schema.json
+    """
+    import json
+
+    from abreast.config.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=1))
+
+
 def _run_workflow(
     given: dict[str, Any], diversion: Callable[[Any], ExitStatus] | None = None
 ) -> None:

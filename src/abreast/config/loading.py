@@ -18,7 +18,7 @@ from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")
 _COMMAND_LINE = "command line"
-_YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict", "slurm", "history")
+_YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict", "slurm", "history", "github")
 _REPEATABLE_KEYS = ("platform", "benchmark", "variant")
 _PAIR_KEYS = {"env": "NAME=VALUE", "export": "FORMAT=FILE"}
 _CONTRAST_KEY = re.compile(r"(baseline|candidate)_(variant|platform)")

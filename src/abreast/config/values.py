@@ -1,11 +1,20 @@
 """The kinds of value in a config, and how their typed text is understood."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, Any, get_args
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError, core_schema
 
 from abreast.config.document import Blank
 from abreast.errors import did_you_mean
@@ -29,6 +38,9 @@ def problem_at(key: str, message: str) -> PydanticCustomError:
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True)
 
+    short_for: ClassVar[str | None] = None
+    """The key whose value may be written in place of the whole section."""
+
     @classmethod
     def typed_keys(cls) -> list[str]:
         return [info.alias or name for name, info in cls.model_fields.items()]
@@ -38,6 +50,8 @@ class Section(BaseModel):
     def _check_keys(cls, data: Any) -> Any:
         if isinstance(data, Blank):
             return {}
+        if isinstance(data, str) and cls.short_for:
+            return {cls.short_for: data}
         if not isinstance(data, dict):
             return data
         for key in data:
@@ -104,20 +118,57 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def one_of(what: str, choices: Callable[[], list[str]]) -> AfterValidator:
+def one_of(what: str, choices: list[str]) -> GetPydanticSchema:
     def check(text: str) -> str:
-        if text not in choices():
-            raise ValueError(f"unknown {what} '{text}'. {did_you_mean(text, choices())}")
+        if text not in choices:
+            raise ValueError(f"unknown {what} '{text}'. {did_you_mean(text, choices)}")
         return text
 
-    return AfterValidator(check)
+    return GetPydanticSchema(
+        lambda kind, handler: core_schema.no_info_after_validator_function(check, handler(kind)),
+        lambda *_: {"enum": choices},
+    )
 
 
-Duration = Annotated[float, BeforeValidator(_duration)]
-Percentage = Annotated[float, BeforeValidator(lambda v: percentage(v) if isinstance(v, str) else v)]
+def in_any_case(words: Iterable[str]) -> str:
+    """A pattern for JSON Schema, whose patterns take no flags."""
+    return re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", "|".join(words))
+
+
+Duration = Annotated[
+    float,
+    BeforeValidator(_duration),
+    WithJsonSchema(
+        {
+            "type": "string",
+            "pattern": rf"^\s*({_NUMBER}\s*({in_any_case(_SECONDS)})\s*)+$",
+            "patternErrorMessage": "Write a duration with a unit, like 30s, 10m or 1.5h.",
+        }
+    ),
+]
+Percentage = Annotated[
+    float,
+    BeforeValidator(lambda value: percentage(value) if isinstance(value, str) else value),
+    WithJsonSchema(
+        {
+            "type": ["string", "integer"],
+            "pattern": rf"^\s*({_NUMBER}\s*%|0)\s*$",
+            "patternErrorMessage": "Write a percentage with its sign, like 5% or 0.5%.",
+            "minimum": 0,
+            "maximum": 0,
+        }
+    ),
+]
 Pattern = Annotated[str, AfterValidator(checked_pattern)]
 Variables = Annotated[dict[str, str], AfterValidator(_variables)]
-CommandText = Annotated[str | list[str], BeforeValidator(_command)]
-Words = Annotated[list[str], BeforeValidator(_listed)]
+CommandText = Annotated[
+    str | list[str],
+    BeforeValidator(
+        _command,
+        json_schema_input_type=Annotated[str, Field(pattern=r"\S")]
+        | Annotated[list[str], Field(min_length=1)],
+    ),
+]
+Words = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Count = Annotated[int, Field(ge=1)]
