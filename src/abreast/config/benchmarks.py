@@ -36,6 +36,8 @@ class Verdict(Section):
 
 
 class Metric(Verdict):
+    threshold: Percentage | None = Field(default=None, description="Overrides the `verdict`'s.")
+    resolution: Percentage | None = Field(default=None, description="Overrides the `verdict`'s.")
     direction: Literal["lower", "higher"] | None = Field(default=None, description=_DIRECTION)
 
 

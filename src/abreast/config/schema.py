@@ -47,7 +47,8 @@ class _AsTyped(GenerateJsonSchema):
         return _either(*super().union_schema(schema)["anyOf"])
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        section = super().model_schema(schema) | {"additionalProperties": False}
+        section = super().model_schema(schema)
+        section["additionalProperties"] = False
         required = section.get("required", ())
         keys = section["properties"] = {
             key: _for_editors(value if key in required else _or_blank(value))
