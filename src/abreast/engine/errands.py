@@ -61,7 +61,7 @@ class Measuring(Errand):
     def jobs_wanted(self, most: int) -> int:
         plan, wanted = self.plan, 0
         for result in self._unfinished:
-            if wanted == most or is_busy(plan.results[result].in_effect):
+            if wanted == most or is_busy(plan.task_of(result)):
                 continue
             if (purse := plan.purse_of(result)) and purse.is_empty:
                 plan.board.end(result, stop=purse.stop)
@@ -77,7 +77,7 @@ class Measuring(Errand):
     def progress(self) -> object:
         """Warm-ups do not count, since each job makes them anew."""
         unfinished = self._unfinished
-        journals = (Journal(self.plan.results[result].in_effect.series) for result in unfinished)
+        journals = (Journal(self.plan.task_of(result).series) for result in unfinished)
         records = (record for journal in journals for record in journal.records())
         return len(unfinished), sum(isinstance(r, Round) and not r.warm_up for r in records)
 
@@ -85,7 +85,7 @@ class Measuring(Errand):
         self.plan.board.end(*self.results, stop=stop)
 
     def _is_open(self, result: str) -> bool:
-        task = self.plan.results[result].in_effect
+        task = self.plan.task_of(result)
         size = Journal(task.series).size
         if self._open_at.get(result) != size and Series(task).needs_measuring:
             self._open_at[result] = size

@@ -71,7 +71,7 @@ class Lane:
 
     def _waits(self) -> bool:
         """For results that others hold."""
-        tasks = [self.plan.results[result].in_effect for result in self._unfinished]
+        tasks = [self.plan.task_of(result) for result in self._unfinished]
         roots = {root for task in tasks for root in task.build_roots}
         awaits_build = any(map(stages.is_being_made, roots))
         # An allocation is worth a short wait for a build, and none for another job's result.
@@ -88,7 +88,7 @@ class Lane:
         return True
 
     def _try(self, result: str, is_first: bool) -> bool:
-        plan, task = self.plan, self.plan.results[result].in_effect
+        plan, task = self.plan, self.plan.task_of(result)
         if self._too_long and self.deadline - time.monotonic() < _LEAST_SECONDS_TO_BEGIN:
             self._too_long.add(result)
             return False
@@ -122,7 +122,7 @@ class Lane:
 
     def _work_on(self, result: str, share: Share, is_first: bool) -> None:
         plan, stop = self.plan, None
-        task, purse = plan.results[result].in_effect, plan.purse_of(result, len(share.gpus))
+        task, purse = plan.task_of(result), plan.purse_of(result, len(share.gpus))
         until = time.monotonic() + (self._slice(result, purse) if purse and is_first else math.inf)
         known_round = estimates.longest_round(plan.store, task)
         try:

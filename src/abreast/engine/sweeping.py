@@ -25,8 +25,8 @@ def nightly(profiles: Sequence[str], session: "Session") -> ExitStatus:
     from abreast.sweeps.nightly import Nightly  # It loads numpy.
 
     project, asker = _prepare(profiles, session, _NIGHTLY_WIDTH)
-    config = session.loaded.config
-    return Nightly(project, asker, config, scope_of(config, on_cluster=bool(session.site))).run()
+    scope = scope_of(session.loaded.config, on_cluster=bool(session.site))
+    return Nightly(project, asker, scope).run()
 
 
 def bisect(profiles: Sequence[str], good: str, bad: str, session: "Session") -> ExitStatus:
@@ -59,5 +59,5 @@ def _prepare(profiles: Sequence[str], session: "Session", width: int) -> tuple[P
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     store = open_store(loaded)
-    asker = Asker.of(loaded, session.typed_settings, store, profiles, width if session.site else 1)
+    asker = Asker.of(loaded, store, profiles, width if session.site else 1)
     return open_own_project(loaded, store, [None]), asker

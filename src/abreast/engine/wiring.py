@@ -89,7 +89,7 @@ class Wiring:
             return request, max(1, min(build_minutes(build), request.most_minutes) // 2)
         pack = plan.work.packs[name]
         assert pack.request
-        tasks = [plan.results[result].in_effect for result in plan.work.order_for(name)]
+        tasks = [plan.task_of(result) for result in plan.work.order_for(name)]
         if pack.request.gpus and all(map(launches_nothing, tasks)):
             # The job will only record why, which is not worth queueing for a GPU.
             return self.site.for_building(tasks[0].subject.platform), _MINUTES_TO_RECORD

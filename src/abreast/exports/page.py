@@ -71,7 +71,7 @@ def _launches(rows: list[Row], details: Details | None, times: Times) -> tuple[i
 
 
 def _result(heading: Heading, result: ResultSummary, details: Details | None) -> dict[str, Any]:
-    only = dict(zip(("platform", "benchmark", "variant"), result.names, strict=True))
+    only = result.names_by_key
     if "platform" in heading.contrast.get("candidate", {}):
         del only["platform"]
     repeat = [*heading.command, *(f"--{key}={name}" for key, name in only.items()), "--fresh"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -49,6 +49,7 @@ class Sheet:
     """Read at most once, and only by the exports that show launches."""
     folder: Path | None = None
     """Where its files are, if it has any."""
+    _sides: dict[str, list[Measured]] = field(default_factory=dict, init=False)
 
     @staticmethod
     def read(folder: Path) -> "Sheet":
@@ -64,16 +65,9 @@ class Sheet:
 
     def side(self, side: str) -> list[Measured]:
         """The cases that it measured without fault, by name."""
-        own_names = {r.names: r.own_names.get(side, {}) for r in self.comparison.results}
-        found = []
-        for case in sorted(self.comparison.cases, key=lambda case: (case.names, case.case)):
-            value = case.baseline if side == BASELINE else case.candidate
-            if value is not None and side not in case.faulty:
-                name = self.name(case)
-                own = name.removesuffix(case.case) + own_names[case.names].get(case.case, case.case)
-                launches = [row.reading.value or 0 for row in self.launches(case, side)]
-                found.append(Measured(case, name, own, value, launches or [value]))
-        return found
+        if side not in self._sides:
+            self._sides[side] = self._measured(side)
+        return self._sides[side]
 
     def launches(self, case: CaseResult, side: str) -> list[Row]:
         """Those behind its verdict."""
@@ -94,6 +88,18 @@ class Sheet:
         commits = {name: (revision.commit or "")[:7] for name, revision in revisions.items()}
         is_telling = all(commits.values()) and len({*commits.values()}) == len(commits)
         return commits[side] if is_telling else side
+
+    def _measured(self, side: str) -> list[Measured]:
+        own_names = {r.names: r.own_names.get(side, {}) for r in self.comparison.results}
+        found = []
+        for case in sorted(self.comparison.cases, key=lambda case: (case.names, case.case)):
+            value = case.baseline if side == BASELINE else case.candidate
+            if value is not None and side not in case.faulty:
+                name = self.name(case)
+                own = name.removesuffix(case.case) + own_names[case.names].get(case.case, case.case)
+                launches = [row.reading.value or 0 for row in self.launches(case, side)]
+                found.append(Measured(case, name, own, value, launches or [value]))
+        return found
 
     @cached_property
     def _names(self) -> dict[tuple[Place, str], str]:

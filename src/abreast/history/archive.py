@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from abreast.files import digest, write_text
 from abreast.history import branch
 from abreast.history.branch import Remote
 from abreast.history.records import FORMAT, Baseline, Check, Record, Run
+from abreast.reports.formatting import printable
 
 R = TypeVar("R", bound=Record)
 OnDamage = Callable[[str], object]
@@ -77,6 +79,11 @@ class Archive:
         """The latest under that name. Earlier ones stay beside it."""
         files = (self.folder / "baselines" / name).glob("[!.]*.json")
         return max(files, default=None) if NAME.fullmatch(name) else None
+
+
+def warn(message: str) -> None:
+    """As `on_damage`. The message may quote a file that anyone could have written."""
+    print(printable(message), file=sys.stderr)
 
 
 def read(kind: type[R], path: Path) -> R:

@@ -58,7 +58,7 @@ def _chart(lines: list[Line]) -> dict[str, Any]:
     return {
         "name": formatting.printable("/".join([key.benchmark, *variant, key.case]) + metric),
         "unit": key.unit,
-        "direction": latest.last.direction,
+        "direction": latest.direction,
         "latest": formatting.quantities((float(latest.values[-1]),), key.unit)[0],
         "lines": [", ".join(filter(None, line.key[5:])) for line in lines],
         "steps": [

@@ -60,10 +60,10 @@ def write(timeline: Timeline, repository_url: str, *, as_script: bool) -> str:
     )
     tools = {}
     for line, suite in zip(timeline.lines, _suite_names(timeline.lines), strict=True):
-        key, tools[suite] = line.key, _TOOLS[line.last.direction == "higher"]
+        key, tools[suite] = line.key, _TOOLS[line.direction == "higher"]
         name = key.case if key.metric in HEADLINES else f"{key.case} [{key.metric}]"
         # It compares bare numbers, so an imported line goes back in the unit that it came in.
-        unit = line.last.typed_unit or ("ns" if key.unit == "s" else key.unit)
+        unit = line.typed_unit or ("ns" if key.unit == "s" else key.unit)
         for at, value in zip(line.at.tolist(), line.values / base_unit(unit).factor, strict=True):
             suites[suite][at].append({"name": name, "value": float(f"{value:.12g}"), "unit": unit})
     entries = {
@@ -129,7 +129,7 @@ def _whole(text: str) -> str:
 def _suite_names(lines: list[Line]) -> list[str]:
     """A suite has one machine and one direction, and says so only where there are several."""
     traits = [
-        (k.variant, k.platform, k.hardware, k.env, f"{line.last.direction or 'lower'} is better")
+        (k.variant, k.platform, k.hardware, k.env, f"{line.direction or 'lower'} is better")
         for line in lines
         if (k := line.key)
     ]

@@ -42,7 +42,7 @@ def _unless_confirmed(line: Line, step: Step) -> Mark | None:
     covering: list[Finding] = [one for a, b, one in line.checks if a <= before and after <= b]
     if any(one.verdict in _CHANGED for one in covering):
         return None
-    direction = line.last.direction
+    direction = line.direction
     is_worse = (step.after > step.before) == (direction == "lower") if direction else None
     is_dismissed = any(one.verdict == "unchanged" for one in covering)
     standing: Standing = "dismissed" if is_dismissed else "suspected"

@@ -40,9 +40,8 @@ class Project:
     @cached_property
     def url(self) -> str:
         """Of its pages on the web; empty if it has none."""
-        return environment.without_credentials(self.loaded.config.history.url or self._home).rstrip(
-            "/"
-        )
+        url = self.loaded.config.history.url or self._home
+        return environment.without_credentials(url).rstrip("/")
 
     @cached_property
     def named_folder(self) -> Path | None:
@@ -86,8 +85,9 @@ class Project:
     def _usual_folder(self) -> Path:
         """Clones share it, by their first commit or, as shallow ones must, by their origin."""
         git, repository = self.repository.git, self.repository
-        is_whole = git.ask("rev-parse", "--is-shallow-repository") == "false"
-        root = is_whole and git.ask("rev-list", "--first-parent", "--max-parents=0", "HEAD")
+        root = git.has_whole_history and git.ask(
+            "rev-list", "--first-parent", "--max-parents=0", "HEAD"
+        )
         names = [*filter(None, [root, self._home or self._origin])] or [repository.location]
         folders = [self.store.history(digest(name, repository.prefix)) for name in names]
         found = next(filter(Path.exists, folders), folders[0]).resolve()

@@ -24,7 +24,7 @@ def is_whole(sheet: Sheet) -> bool:
 def run_of(sheet: Sheet, side: Side, scope: str) -> Run:
     """Measurements that were recorded before make the same run again."""
     commit, comparison = str(side.revision.commit), sheet.comparison
-    committed = side.trees[0].git.run("log", "-1", "--no-show-signature", "--format=%ct", commit)
+    committed = side.trees[0].git.show(commit, "%ct")
     times = [datetime.fromisoformat(r.measured_at) for r in comparison.results if r.measured_at]
     return Run(
         format=FORMAT,
@@ -57,9 +57,8 @@ def keep_files(side: Side) -> None:
     for tree in side.trees:
         git = tree.git
         only_store = Git(git.directory, git.new_objects, git.new_objects)
-        wanted = git.run("rev-list", "--objects", "--no-object-names", tree.tree)
-        present = only_store.run("cat-file", "--batch-check", stdin=wanted).splitlines()
-        if missing := [line.split()[0] for line in present if line.endswith(" missing")]:
+        wanted = git.run("rev-list", "--objects", "--no-object-names", tree.tree).split()
+        if missing := only_store.missing(wanted):
             (packs := git.new_objects / "pack").mkdir(exist_ok=True)
             git.run("pack-objects", "--quiet", packs / "pack", stdin="\n".join([*missing, ""]))
 
@@ -71,7 +70,7 @@ def _results(sheet: Sheet, *, with_launches: bool) -> Iterator[Result]:
     for summary in sheet.comparison.results:
         if summary.machine and (cases := by_place[summary.names]):
             yield Result(
-                **summary.model_dump(include={"platform", "benchmark", "variant"}),
+                **summary.names_by_key,
                 hardware=summary.machine.hardware,
                 points=[_point(one) for one in cases],
                 host=summary.machine.host if with_launches else "",

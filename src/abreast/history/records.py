@@ -96,6 +96,10 @@ class Finding(NamedTuple):
     verdict: str
     change: FiniteFloat | None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.platform, self.benchmark, self.variant, self.case, self.metric
+
 
 class Check(Record):
     """An interleaved comparison across a suspected step."""

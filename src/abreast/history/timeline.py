@@ -28,11 +28,18 @@ class Key(NamedTuple):
     hardware: str
     env: str
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """As a `Finding` has them."""
+        return self.platform, self.benchmark, self.variant, self.case, self.metric
+
 
 @dataclass
 class Line:
     key: Key
-    last: Point
+    direction: str | None
+    typed_unit: str
+    """These two are its first point's."""
     scopes: set[str] = field(default_factory=set)
     at: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
     """Indices of the timeline's commits, ascending."""
@@ -116,7 +123,8 @@ class _Gathered:
         case = self._aliases.case(result.benchmark, point.case)
         about = (result.benchmark, result.variant, case, point.metric, point.unit)
         key = Key(*about, result.platform, result.hardware, env)
-        return self.lines.setdefault(key, (Line(key, point), array("q"), array("d")))
+        line = Line(key, point.direction, point.typed_unit)
+        return self.lines.setdefault(key, (line, array("q"), array("d")))
 
 
 def _placed(line: Line, places: NDArray[np.int64], values: NDArray[np.float64]) -> Line:
@@ -135,10 +143,9 @@ def _in_order(
     ancestry = git.run("rev-list", "--first-parent", "--reverse", tip).split() if tip else []
     ordered = [commits[commit] for commit in ancestry if commit in commits]
     others = sorted(commits.keys() - {*ancestry})
-    answers = git.run("cat-file", "--batch-check", stdin="\n".join(others)).splitlines()
-    unknown = {line.split()[0] for line in answers if line.endswith(" missing")}
+    unknown = {*git.missing(others)}
     # Where git cannot know a commit, its date must do. Elsewhere it was rewritten or never merged.
-    knows_all = tip and git.ask("rev-parse", "--is-shallow-repository") == "false"
+    knows_all = tip and git.has_whole_history
     dated = others if not tip else unknown & imported if knows_all else unknown
     dates = list(itertools.accumulate((commit.time for commit in ordered), max))
     ranks = {commit.id: (rank, 1, 0.0) for rank, commit in enumerate(ordered)}
@@ -151,10 +158,10 @@ def _attach(
 ) -> None:
     by_name: dict[tuple[str, ...], list[Line]] = {}
     for line in lines:
-        by_name.setdefault((line.key.platform, *line.key[:4]), []).append(line)
+        by_name.setdefault(line.key.names, []).append(line)
     for check in checks:
         for found in check.findings if {check.before, check.after} <= index.keys() else ():
-            case = aliases.case(found.benchmark, found.case)
-            for line in by_name.get((*found[:3], case, found.metric), []):
+            renamed = found._replace(case=aliases.case(found.benchmark, found.case))
+            for line in by_name.get(renamed.names, []):
                 if check.scope in line.scopes:
                     line.checks.append((index[check.before], index[check.after], found))

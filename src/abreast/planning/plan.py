@@ -109,6 +109,10 @@ class Plan:
     def board(self) -> Board:
         return Board(self.view.boards / self.run)
 
+    def task_of(self, result: str) -> MeasureTask:
+        """What is measured for it, which changes once a saved baseline has failed to build."""
+        return self.results[result].in_effect
+
     def stored_of(self, result: str) -> Stored | None:
         subject = self.results[result].subject
         return self._stored.get((subject.platform.name, subject.benchmark, subject.variant))

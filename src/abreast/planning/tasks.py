@@ -15,9 +15,8 @@ from abreast.measuring.task import MeasureTask, Subject
 from abreast.planning.builds import BuildMaker
 from abreast.planning.rules import rules_of
 from abreast.planning.sides import Sides
+from abreast.scheduling.estimates import default_timeout
 from abreast.verdicts.table import BASELINE, CANDIDATE, PEAK_MEMORY, SIDES
-
-_SHORTEST_DEFAULT_TIMEOUT = 60
 
 
 @dataclass
@@ -30,14 +29,12 @@ class TaskMaker:
         builds = self.builder.of(subject)
         if sides.is_alone:
             return self._alone(subject, builds[CANDIDATE])
-        fallback = self._alone(subject, builds[CANDIDATE]) if sides.saved else None
+        has_fallback = sides.saved and not self.loaded.config.is_contrast
+        fallback = self._alone(subject, builds[CANDIDATE]) if has_fallback else None
         if has_own_env:
             own = {side: replace(subject.on(side), is_saved=side == BASELINE) for side in builds}
             subject = replace(subject, sides=own)
-        return replace(
-            self._task(subject, builds),
-            fallback=None if self.loaded.config.is_contrast else fallback,
-        )
+        return replace(self._task(subject, builds), fallback=fallback)
 
     def _alone(self, subject: Subject, build: BuildTask) -> MeasureTask:
         """Against itself: once its launches are shown to agree, they are enough."""
@@ -60,7 +57,7 @@ class TaskMaker:
             series=self.builder.store.entry("series", key, new=self.builder.mode.fresh),
             rules=rules_of(self.loaded, subject.benchmark, self.result_count),
             budget=budget,
-            timeout=settings.timeout or config.timeout or max(budget, _SHORTEST_DEFAULT_TIMEOUT),
+            timeout=settings.timeout or config.timeout or default_timeout(budget),
             filter=config.filter,
         )
 

@@ -24,7 +24,7 @@ def compare_result(task: MeasureTask, heading: Heading, result: str, stored: Sto
     ledger = Ledger(task.rules, summary.case_count)
     for _, row in launch_table.read(folder / LAUNCHES):
         ledger.add(row)
-    place = summary.model_dump(include={"platform", "benchmark", "variant"})
+    place = summary.names_by_key
     axes = task.subject.platform.matrix | task.subject.axes
     judgements = ledger.judgements(is_whole=task.filter is None)
     if summary.is_alone:

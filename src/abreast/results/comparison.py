@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol, Self, get_args
+from typing import Any, Literal, Protocol, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -19,6 +19,8 @@ from abreast.verdicts.table import EVERY_CASE, Failure
 FORMAT_VERSION = 1
 Basis = Literal["revision", "saved", "missing", "none"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+PLACE_KEYS = ("platform", "benchmark", "variant")
+"""They name a result, and are also the settings that select it."""
 
 
 class JsonFile(BaseModel):
@@ -44,6 +46,10 @@ class Place(JsonFile):
     @property
     def names(self) -> tuple[str, str, str]:
         return self.platform, self.benchmark, self.variant
+
+    @property
+    def names_by_key(self) -> dict[str, Any]:
+        return dict(zip(PLACE_KEYS, self.names, strict=True))
 
 
 class CaseResult(Place):

@@ -10,6 +10,7 @@ from abreast.measuring.task import MeasureTask
 from abreast.store import Store
 
 _FIRST_GUESS = 120
+_SHORTEST_DEFAULT_TIMEOUT = 60
 _SURVEY_SECONDS = 10
 _LEAST_LAUNCHES = 4
 """A warm-up and one pair are made whatever the budget."""
@@ -32,7 +33,7 @@ class Estimator:
         """Of what the series still lacks."""
         task = series.task
         # Only slow launches make a user raise the time-out beyond the budget.
-        is_slow = task.timeout > max(task.budget, 60)
+        is_slow = task.timeout > default_timeout(task.budget)
         left = max(task.budget - series.spent, _LEAST_LAUNCHES * task.timeout if is_slow else 0)
         most = 1.1 * left + _SURVEY_SECONDS
         means = self._means_of(_kind(task))
@@ -50,6 +51,11 @@ class Estimator:
             earlier = self._store.durations(kind)
             self._means[kind] = {name: statistics.fmean(own) for name, own in earlier.items()}
         return self._means[kind]
+
+
+def default_timeout(budget: float) -> float:
+    """Of one launch."""
+    return max(budget, _SHORTEST_DEFAULT_TIMEOUT)
 
 
 def note(store: Store, task: MeasureTask, seconds: float) -> None:

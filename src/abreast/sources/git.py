@@ -3,7 +3,7 @@
 import io
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,6 +98,19 @@ class Git:
 
     def object(self, name: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+
+    def missing(self, hashes: Iterable[str]) -> list[str]:
+        """Those of these objects that it lacks."""
+        answers = self.run("cat-file", "--batch-check", stdin="\n".join(hashes)).splitlines()
+        return [line.split()[0] for line in answers if line.endswith(" missing")]
+
+    @property
+    def has_whole_history(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "false"
+
+    def show(self, commit: str, placeholder: str) -> str:
+        """What `git log` puts for it, such as the subject for %s."""
+        return self.run("log", "-1", "--no-show-signature", f"--format={placeholder}", commit)
 
 
 @dataclass(frozen=True)

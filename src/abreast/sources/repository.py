@@ -34,8 +34,7 @@ class Repository:
             git.output(git.call(*fetch, self.location, *refspecs, env=policy))
 
     def subject(self, commit: str) -> str:
-        subject = self.git.run("log", "-1", "--no-show-signature", "--format=%s", commit)
-        return subject.encode(errors="replace").decode()
+        return self.git.show(commit, "%s").encode(errors="replace").decode()
 
     def fetch_all(self, *, from_user: bool = True) -> None:
         self.fetch("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*", from_user=from_user)

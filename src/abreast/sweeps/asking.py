@@ -12,7 +12,7 @@ from abreast.config.loading import LoadedConfig
 from abreast.errors import ExitStatus
 from abreast.files import file_digest, replacing
 from abreast.machines import processes
-from abreast.results.comparison import CaseResult, Comparison
+from abreast.results.comparison import PLACE_KEYS, CaseResult, Comparison
 from abreast.store import Store
 
 # What the user asked of the whole sweep does not apply to each comparison.
@@ -28,19 +28,13 @@ class Asker:
     """How many run at once."""
 
     @staticmethod
-    def of(
-        loaded: LoadedConfig,
-        typed: Sequence[str],
-        store: Store,
-        profiles: Sequence[str],
-        width: int,
-    ) -> "Asker":
+    def of(loaded: LoadedConfig, store: Store, profiles: Sequence[str], width: int) -> "Asker":
         """With copies of the config files, which may change meanwhile."""
         copies = [store.config_copy(file_digest(path)) for path in loaded.files]
         for path, copy in zip(loaded.files, copies, strict=True):
             with replacing(copy) as draft:
                 draft.write_bytes(path.read_bytes())
-        kept = (one for one in typed if not one.startswith("configfile="))
+        kept = (one for one in loaded.settings if not one.startswith("configfile="))
         return Asker(
             [*(f"configfile={copy}" for copy in copies), *kept, *_NEUTRAL], profiles, width
         )
@@ -70,7 +64,7 @@ class Asker:
 
     def _start(self, own: Sequence[str]) -> subprocess.Popen[bytes]:
         # A later selection replaces an earlier one, where the command line would add it.
-        replaced = {one.partition("=")[0] for one in own} & {"platform", "benchmark", "variant"}
+        replaced = {one.partition("=")[0] for one in own} & {*PLACE_KEYS}
         shared = (one for one in self.settings if one.partition("=")[0] not in replaced)
         options = [f"--config={one}" for one in (*shared, *own)]
         options += [f"--profile={name}" for name in self.profiles]

@@ -75,10 +75,7 @@ class Bisection:
     def _judge(self, pairs: list[tuple[str, str]]) -> list[bool | None]:
         case = self._case
         margin = search.margin(1 if case.change is None else case.change)
-        only = [
-            f"{key}={name}"
-            for key, name in zip(("platform", "benchmark", "variant"), case.names, strict=True)
-        ]
+        only = [f"{key}={name}" for key, name in case.names_by_key.items()]
         only += [f"filter={exact_filter([case])}", f"margin={margin * 100:.3f}%"]
         new = [pair for pair in pairs if pair not in self._answers]
         answers = self.asker.ask([(self._heading(*pair), [*between(*pair), *only]) for pair in new])

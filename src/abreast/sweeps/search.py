@@ -15,10 +15,13 @@ _LEAST_MARGIN = 0.005
 class Range:
     good: int
     bad: int
-    untold: list[int]
-    """The commits between the two."""
     is_confirmed: bool
     """The two were also compared with each other, and differ by the slowdown."""
+
+    @property
+    def untold(self) -> range:
+        """The commits between the two, none of which could be judged."""
+        return range(self.good + 1, self.bad)
 
 
 def margin(change: float) -> float:
@@ -41,4 +44,4 @@ def narrow(last: int, judge: Judge, width: int = 1) -> Range:
                 good = index
     # A slow creep crosses the margin somewhere too, and one wrong turn ends anywhere.
     is_confirmed = good == 0 or bool(judge([(good, bad)])[0])
-    return Range(good, bad, list(range(good + 1, bad)), is_confirmed)
+    return Range(good, bad, is_confirmed)
