@@ -82,7 +82,7 @@ def test_what_people_type_fits():
           other: {cmake: {targets: bench, options: {A: ON, B: 0, C: }}}
         benchmarks:
           scan: {harness: json, ctest: perf, mpi: 4, metrics: time, variants: {n: {1: , 2: }}}
-          grep: {harness: regex, command: [./x, 1], pattern: '(.*) ms', metrics: [time]}
+          grep: {harness: regex, command: [./x, 1], pattern: (.*), unit: s, metrics: [time]}
     """
     assert complaints(text) == loader_complaints(text) == []
 

@@ -59,7 +59,7 @@ def _default(info: FieldInfo) -> str:
     default = None if info.default_factory else extra.get("default", info.default)
     if not default:
         return ""
-    typed = ", ".join(default) if isinstance(default, list) else default
+    typed = ", ".join(map(str, default)) if isinstance(default, list) else default
     return f" Default: `{'true' if typed is True else typed}`."
 
 
