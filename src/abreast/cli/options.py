@@ -2,22 +2,47 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from typer import Option
+from typer import Argument, Option
+
+from abreast.cli import completion
 
 Command = TypeVar("Command", bound=Callable[..., None])
 Names = list[str] | None
 
+_BASELINE_HELP = (
+    "A revision or a saved name. Default: where the candidate forked from the default branch."
+)
+CANDIDATE_HELP = "A revision. Default: the working tree, with its edits."
+_COMPARE_THIS, _WITH_THIS = "Compare this one...", "...with this one, at one revision."
+
+
+def revision(meaning: str, metavar: str | None = None) -> Any:
+    return Argument(metavar=metavar, help=meaning, autocompletion=completion.revisions)
+
+
+def _revision_option(meaning: str) -> Any:
+    return Option(metavar="REV", help=meaning, autocompletion=completion.revisions)
+
+
+def _one_of(names: Callable[..., list[str]], meaning: str = "Only this one. Repeatable.") -> Any:
+    return Option(metavar="NAME", help=meaning, autocompletion=names)
+
+
+Baseline = Annotated[str | None, revision(_BASELINE_HELP)]
+Candidate = Annotated[str | None, revision(CANDIDATE_HELP)]
+BaselineOption = Annotated[str | None, _revision_option(_BASELINE_HELP)]
+CandidateOption = Annotated[str | None, _revision_option(CANDIDATE_HELP)]
 ConfigFile = Annotated[Names, Option(metavar="FILE", help="Default: config/config.yaml.")]
 Profile = Annotated[Names, Option(metavar="NAME", help="A Snakemake profile, such as slurm.")]
 Env = Annotated[Names, Option(metavar="K=V", help="Set a variable for both sides' launches.")]
 Filter = Annotated[
     str | None, Option(metavar="REGEX", help="Only cases where CASE or BENCHMARK/CASE matches.")
 ]
-OnlyThese = Annotated[Names, Option(metavar="NAME", help="Only this one.")]
-CompareThis = Annotated[str | None, Option(metavar="NAME", help="Compare this one...")]
-WithThis = Annotated[str | None, Option(metavar="NAME", help="...with this one, at one revision.")]
+Benchmarks = Annotated[Names, _one_of(completion.benchmarks)]
+Platforms = Annotated[Names, _one_of(completion.platforms)]
+Variants = Annotated[Names, _one_of(completion.variants)]
 Budget = Annotated[
     str | None, Option(metavar="TIME", help="Most measuring time for one result, like 10m.")
 ]
@@ -31,7 +56,7 @@ Save = Annotated[str | None, Option(metavar="NAME", help="Keep the candidate as 
 Record = Annotated[bool | None, Option("--record", help="Add the candidate to the history.")]
 Html = Annotated[str | None, Option(metavar="FILE", help="Write the HTML report here.")]
 Settings = Annotated[Names, Option("--config", metavar="KEY=VALUE", help="Any key of the config.")]
-Branch = Annotated[str | None, Option(metavar="REV", help="Follow this one. Default: HEAD.")]
+Branch = Annotated[str | None, _revision_option("Follow this one. Default: HEAD.")]
 Asm = Annotated[
     bool | None, Option("--asm/--no-asm", help="Default: on x86-64, if the crate has it.")
 ]
@@ -61,17 +86,17 @@ SELECTION = {
     "profile": Profile,
     "env": Env,
     "filter": Filter,
-    "benchmark": OnlyThese,
-    "platform": OnlyThese,
-    "variant": OnlyThese,
+    "benchmark": Benchmarks,
+    "platform": Platforms,
+    "variant": Variants,
     "budget": Budget,
     "config": Settings,
 }
 CONTRAST = {
-    "baseline_variant": CompareThis,
-    "candidate_variant": WithThis,
-    "baseline_platform": CompareThis,
-    "candidate_platform": WithThis,
+    "baseline_variant": Annotated[str | None, _one_of(completion.variants, _COMPARE_THIS)],
+    "candidate_variant": Annotated[str | None, _one_of(completion.variants, _WITH_THIS)],
+    "baseline_platform": Annotated[str | None, _one_of(completion.platforms, _COMPARE_THIS)],
+    "candidate_platform": Annotated[str | None, _one_of(completion.platforms, _WITH_THIS)],
 }
 WORK = {"gpu_budget": GpuBudget, "asm": Asm, "cuda": Cuda, "fresh": Fresh, "rebuild": Rebuild}
 RUNNING = {
