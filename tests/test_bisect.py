@@ -72,6 +72,16 @@ def test_it_gives_a_range_where_it_cannot_tell_and_refuses_what_is_no_slowdown(p
     assert "must be an ancestor" in backwards.stderr
 
 
+def test_its_comparisons_leave_the_files_that_the_config_names_alone(project):
+    good, bad = project.two_commits()
+    project.configure(markdown="a.md", html="a.html", export={"json": "a.json", "go:baseline": "a"})
+    project.write({"a.md": "of the last comparison"})
+    assert f"First slow commit: {bad}" in bisect(project, good, bad)
+    assert {path.name: path.read_text() for path in project.path.glob("a*")} == {
+        "a.md": "of the last comparison"
+    }
+
+
 def test_a_branch_that_forked_before_a_gain_is_not_blamed_for_lacking_it(project):
     line_of_commits(project, 200)
     project.configure()

@@ -1,5 +1,6 @@
 """Runs comparisons as commands of their own, since Snakemake runs one workflow a process."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -35,9 +36,10 @@ class Asker:
             with replacing(copy) as draft:
                 draft.write_bytes(path.read_bytes())
         kept = (one for one in loaded.settings if not one.startswith("configfile="))
-        return Asker(
-            [*(f"configfile={copy}" for copy in copies), *kept, *_NEUTRAL], profiles, width
-        )
+        # No setting takes a wanted file back, but an export of its format outranks it.
+        unwanted = (f"export={wanted}={os.devnull}" for wanted in loaded.config.wanted_files)
+        settings = [*(f"configfile={copy}" for copy in copies), *kept, *_NEUTRAL, *unwanted]
+        return Asker(settings, profiles, width)
 
     def ask(self, questions: Sequence[tuple[str, Sequence[str]]]) -> list[Comparison | ExitStatus]:
         """Each is a heading to print, and settings. The status stands for a missing answer."""
@@ -49,7 +51,7 @@ class Asker:
                     while sum(one.poll() is None for one in started) >= self.width:
                         time.sleep(0.05)
                     print(heading, file=sys.stderr, flush=True)
-                    started.append(self._start([*settings, f"json={file}"]))
+                    started.append(self._start([*settings, f"export=json={file}"]))
                 statuses = [one.wait() for one in started]
             finally:
                 for one in started:
