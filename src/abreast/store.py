@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from abreast.errors import InputError
 from abreast.files import digest, locked, write_text
 
 _DURATIONS_KEPT = 5
+_LONGEST_RUN_SECONDS = 60 * 86400
+"""A submitted comparison has at most eight jobs of a week."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,15 @@ class Store:
 
     def plan(self, key: str) -> Path:
         return self.root / "plans" / f"{key}.json"
+
+    def abandoned_files(self) -> list[Path]:
+        """Plans and copies of configs. No process holds a queued run's, so only their age tells."""
+        found = []
+        for path in (*self.root.glob("plans/*"), *self.root.glob("configs/*")):
+            with suppress(FileNotFoundError):  # A run that ends removes its plan.
+                if time.time() - path.stat().st_mtime > _LONGEST_RUN_SECONDS:
+                    found.append(path)
+        return found
 
     def own_files(self, tree: Path, used: Iterable[Path]) -> list[Path]:
         """The files in a working tree that this run or an earlier one used as config or output."""

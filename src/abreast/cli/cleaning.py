@@ -22,6 +22,8 @@ def run(files: Sequence[str], age: str | None, size: str | None, *, dry_run: boo
     has_config = files or DEFAULT_FILE.exists()
     store = open_store(load([*map(Path, files)])) if has_config else Store.open(None)
     outcome = clean(store, older_than, most_bytes, dry_run=dry_run)
+    for path in () if dry_run else store.abandoned_files():
+        path.unlink(missing_ok=True)
     print(f"{'Would free' if dry_run else 'Freed'} {_amount(outcome.removed)} in {store.root}.")
     in_use = (
         f" {count(outcome.in_use, 'build')} could not go, being in use." if outcome.in_use else ""

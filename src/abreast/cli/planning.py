@@ -92,14 +92,13 @@ def _asks(request: Request | None, minutes: int) -> list[str]:
 
 
 def _outlook(plan: Plan) -> Iterator[str]:
-    estimates = plan.work.estimates
-    gpus = {result: plan.results[result].subject.gpu_count for result in estimates}
-    if costs := sorted(one.seconds * gpus[r] for r, one in estimates.items() if gpus[r]):
+    estimates = plan.work.estimates.values()
+    if costs := sorted(one.gpu_seconds for one in estimates if one.gpus):
         budget = plan.gpu_budget or float("inf")
-        most = min(budget, sum(one.most * gpus[result] for result, one in estimates.items()))
+        most = min(budget, sum(one.most * one.gpus for one in estimates))
         expected = min(budget, sum(costs))
         yield f"GPU time: about {expected / 60:,.1f} min, at most {most / 60:,.1f} min."
         if left := sum(spent > budget for spent in itertools.accumulate(costs)):
             yield f"The GPU budget will leave about {count(left, 'result')} undecided."
-    if guesses := sum(one.is_guess for one in estimates.values()):
+    if guesses := sum(one.is_guess for one in estimates):
         yield f"Never measured before, and so guessed: {guesses:,} of {len(estimates):,}."

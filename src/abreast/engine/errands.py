@@ -4,18 +4,28 @@ from dataclasses import dataclass, field, replace
 
 from abreast.builds import stages
 from abreast.builds.stages import Stage
-from abreast.engine.lanes import stopped_early
 from abreast.measuring.job import is_busy
 from abreast.measuring.journal import Journal, Round
 from abreast.measuring.series import Series
 from abreast.planning.plan import Plan, stage_name
 from abreast.results.comparison import Stop
+from abreast.scheduling.board import JobNews
 from abreast.scheduling.supervisor import Errand, Job
 
 
 @dataclass(eq=False)
-class Building(Errand):
+class _PartOfPlan(Errand):
     plan: Plan
+
+    def has_started(self, job: Job) -> bool:
+        return self._news_of(job) is not None
+
+    def _news_of(self, job: Job) -> JobNews | None:
+        return self.plan.board.jobs.get(str(job.id))
+
+
+@dataclass(eq=False)
+class Building(_PartOfPlan):
     build: str
     stage: Stage
 
@@ -45,8 +55,7 @@ class Building(Errand):
 
 
 @dataclass(eq=False)
-class Measuring(Errand):
-    plan: Plan
+class Measuring(_PartOfPlan):
     results: list[str]
     _open_at: dict[str, int] = field(default_factory=dict)
     """By result: a size of its journal at which it still needed measuring."""
@@ -72,7 +81,7 @@ class Measuring(Errand):
         return wanted
 
     def ran_out_of_time(self, job: Job) -> bool:
-        return super().ran_out_of_time(job) or stopped_early(job.id) in self.plan.board.ended
+        return super().ran_out_of_time(job) or self._news_of(job) == "out of time"
 
     def progress(self) -> object:
         """Warm-ups do not count, since each job makes them anew."""

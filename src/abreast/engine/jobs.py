@@ -24,12 +24,12 @@ _DOING = {"checkout": "Checking out", "configure": "Configuring", "build": "Buil
 
 def stage_job(name: str, stage: Stage, threads: int) -> None:
     with _explaining():
-        _run([partial(run_stage, _load_plan(), name, stage, threads)])
+        _run([partial(run_stage, _join_run(), name, stage, threads)])
 
 
 def pack_job(name: str) -> None:
     with _explaining():
-        plan = _load_plan()
+        plan = _join_run()
         deadline, pack = job_deadline(plan), plan.work.packs[name]
         tasks = (plan.results[result] for result in plan.work.order_for(name))
         # The job may outlive the process that planned it.
@@ -54,12 +54,14 @@ def run_stage(plan: Plan, name: str, stage: Stage, threads: int = 1) -> None:
     write_text(plan.view.receipt(stage, name), "")
 
 
-def _load_plan() -> Plan:
+def _join_run() -> Plan:
+    """Returns its plan."""
     processes.end_with_parent()
     plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
     # The parent may have died while this process started.
     if not plan.on_cluster and not is_locked(plan.view.lock):
         raise SupersededError
+    plan.board.tell_of_job("started")
     return plan
 
 

@@ -35,11 +35,6 @@ def job_deadline(plan: Plan) -> float:
     return time.monotonic() + left - min(max(left / 30, _LEAST_MARGIN), _MOST_MARGIN)
 
 
-def stopped_early(job_id: str | None) -> str:
-    """Ends on the board when that job has left work for lack of time."""
-    return f"time-of-{job_id}"
-
-
 @dataclass
 class Lane:
     plan: Plan
@@ -133,7 +128,7 @@ class Lane:
         except OutOfTimeError:
             if self.deadline <= until:  # Another job continues it.
                 self._too_long.add(result)
-                plan.board.end(stopped_early(os.environ.get("SLURM_JOB_ID")))
+                plan.board.tell_of_job("out of time")
             return
         except InputError as error:
             stop = Stop(str(error))

@@ -20,7 +20,7 @@ from abreast.results.alone import Stored
 from abreast.results.comparison import Heading, Stop
 from abreast.results.layout import View
 from abreast.scheduling.board import Board, GpuPurse
-from abreast.scheduling.estimates import Estimate
+from abreast.scheduling.estimates import Estimate, gpus_held
 from abreast.scheduling.packs import Pack
 from abreast.scheduling.requests import Site
 from abreast.sources.sides import Side
@@ -131,9 +131,7 @@ class Plan:
 
     def purse_of(self, result: str, held: int = 0) -> GpuPurse | None:
         """`held` is how many GPUs of a node it keeps from others, if that is known."""
-        subject = self.results[result].subject
-        nodes = subject.settings.mpi.nodes if subject.settings.mpi and self.on_cluster else 1
-        gpus = max(held, subject.gpu.count) * nodes if subject.gpu else 0
+        gpus = gpus_held(self.results[result].subject, held, on_cluster=self.on_cluster)
         return GpuPurse(self.board, self.gpu_budget, gpus) if self.gpu_budget and gpus else None
 
     def stop_of(self, result: str) -> Stop | None:

@@ -31,7 +31,7 @@ def examine(
     """`wants_builds`: the builds are a goal of their own, even if nothing is left to measure."""
     stale, view, heading = Staleness(), plan.view, plan.heading
     needed_builds: set[Path] = set()
-    estimator, estimates = Estimator(plan.store), stale.work.estimates
+    estimator, estimates = Estimator(plan.store, site), stale.work.estimates
     for result in results:
         task = plan.results[result]
         parsed = _parsed(view.root / result / SERIES)

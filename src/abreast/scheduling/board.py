@@ -1,13 +1,14 @@
 """What the processes of one run tell each other, wherever they are."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 from abreast.files import locked, write_text
 from abreast.measuring.allowance import ROUNDS_TO_BEGIN
@@ -17,6 +18,7 @@ from abreast.results.layout import View
 
 _USUAL_DRAW = 5
 _LEAST_DRAW = 0.1
+JobNews = Literal["started", "out of time"]
 
 
 class SupersededError(Exception):
@@ -31,6 +33,8 @@ class Board:
     ended: dict[str, Stop | None] = field(default_factory=dict)
     """The results and stages on which this run does no more, as last read."""
     facts: dict[str, Any] = field(default_factory=dict)
+    jobs: dict[str, JobNews] = field(default_factory=dict)
+    """By id: the last word of each Slurm job."""
     gpu_seconds: float = 0
     _offset: int = 0
     _threads: Lock = field(default_factory=Lock)
@@ -61,6 +65,12 @@ class Board:
     def post(self, **facts: object) -> None:
         with self._editing() as new:
             new.append({"facts": facts})
+
+    def tell_of_job(self, news: JobNews) -> None:
+        """Of the Slurm job that this process is part of, if it is."""
+        if job := os.environ.get("SLURM_JOB_ID"):
+            with self._editing() as new:
+                new.append({"jobs": {job: news}})
 
     def end(self, *names: str, stop: Stop | None = None) -> None:
         """The first word on each stands."""
@@ -120,6 +130,7 @@ class Board:
 
     def _apply(self, entry: dict[str, Any]) -> None:
         self.facts |= entry.get("facts", {})
+        self.jobs |= entry.get("jobs", {})
         self.gpu_seconds += entry.get("gpu_seconds", 0)
         stop = entry.get("stop")
         self.ended |= dict.fromkeys(entry.get("ended", []), stop and Stop(**stop))

@@ -1,12 +1,15 @@
-"""How long a result will take, going by how long its like took before."""
+"""How long a result will take, going by how long its like took before, and on how many GPUs."""
 
 import statistics
 from dataclasses import dataclass
 
 from abreast.files import digest
+from abreast.measuring import needs
 from abreast.measuring.progress import forecast
 from abreast.measuring.series import Series
-from abreast.measuring.task import MeasureTask
+from abreast.measuring.task import MeasureTask, Subject
+from abreast.scheduling import slurm
+from abreast.scheduling.requests import Site
 from abreast.store import Store
 
 _FIRST_GUESS = 120
@@ -22,11 +25,17 @@ class Estimate:
     most: float
     """If it uses its whole budget."""
     is_guess: bool
+    gpus: int = 0
+    """Those that it keeps from others meanwhile."""
+
+    @property
+    def gpu_seconds(self) -> float:
+        return self.seconds * self.gpus
 
 
 class Estimator:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, site: Site | None) -> None:
+        self._store, self._site = store, site
         self._means: dict[str, dict[str, float]] = {}
 
     def of(self, series: Series) -> Estimate:
@@ -36,21 +45,40 @@ class Estimator:
         is_slow = task.timeout > default_timeout(task.budget)
         left = max(task.budget - series.spent, _LEAST_LAUNCHES * task.timeout if is_slow else 0)
         most = 1.1 * left + _SURVEY_SECONDS
+        gpus = gpus_held(task.subject, self._gpus_of_node(task), on_cluster=bool(self._site))
         means = self._means_of(_kind(task))
         own = means.get(task.subject.name)
         if series.open_tracks and (seconds := forecast(series).seconds_left) is not None:
-            return Estimate(min(most, seconds + 1), most, is_guess=False)
+            return Estimate(min(most, seconds + 1), most, is_guess=False, gpus=gpus)
         if own is not None:
-            return Estimate(min(most, max(own - series.seconds, own / 4)), most, is_guess=False)
+            seconds = max(own - series.seconds, own / 4)
+            return Estimate(min(most, seconds), most, is_guess=False, gpus=gpus)
         # The benchmark's other variants and platforms are the next best thing.
         seconds = statistics.fmean(means.values()) if means else _FIRST_GUESS
-        return Estimate(min(seconds, max(1, left)), most, is_guess=True)
+        return Estimate(min(seconds, max(1, left)), most, is_guess=True, gpus=gpus)
+
+    def _gpus_of_node(self, task: MeasureTask) -> int:
+        """Where it has a node to itself, and else none."""
+        if not (task.subject.gpu and task.subject.settings.exclusive):
+            return 0
+        if not self._site:
+            return len(needs.shares(task)[0].gpus)
+        request = self._site.for_measuring(task.subject)
+        nodes = slurm.nodes(request.partition)
+        return max((node.gpus() for node in nodes if node.gpus(request.gpu_model)), default=0)
 
     def _means_of(self, kind: str) -> dict[str, float]:
         if kind not in self._means:
             earlier = self._store.durations(kind)
             self._means[kind] = {name: statistics.fmean(own) for name, own in earlier.items()}
         return self._means[kind]
+
+
+def gpus_held(subject: Subject, granted: int, *, on_cluster: bool) -> int:
+    """`granted` is how many it gets on a node, which may be more than it asks for."""
+    # Without a cluster, all ranks run on this machine.
+    nodes = subject.settings.mpi.nodes if subject.settings.mpi and on_cluster else 1
+    return max(granted, subject.gpu.count) * nodes if subject.gpu else 0
 
 
 def default_timeout(budget: float) -> float:

@@ -43,9 +43,7 @@ def make(
     packs = _on_cluster(tasks, estimates, site, gpu_budget) if site else _here(tasks, estimates)
     for one in packs.values() if gpu_budget else ():
         # A budget decides most where the cheapest come first.
-        one.results.sort(
-            key=lambda r: estimates[r].seconds * tasks[r].subject.gpu_count or math.inf
-        )
+        one.results.sort(key=lambda result: estimates[result].gpu_seconds or math.inf)
     return packs
 
 

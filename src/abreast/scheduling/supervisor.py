@@ -78,6 +78,10 @@ class Errand(ABC):
         """How many more could find something to do now."""
         return most
 
+    def has_started(self, job: Job) -> bool:
+        """By the job's own word."""
+        return False
+
     def ran_out_of_time(self, job: Job) -> bool:
         return job.state == "TIMEOUT"
 
@@ -98,6 +102,7 @@ class Supervisor:
         self._silence = ""
         """Slurm's last error, while it does not answer."""
         self._may_have_strays = False
+        self._heard_from: set[str | None] = set()
 
     def add(self, errand: Errand, job: Job) -> None:
         errand.jobs.append(job)
@@ -110,6 +115,7 @@ class Supervisor:
         if is_due := self.errands and time.monotonic() >= self._next_poll:
             self._poll()
         for errand in list(self.errands):
+            self._notice_starts(errand)
             if is_due and not errand.is_finished():
                 self._tend(errand)
             if errand.is_finished():
@@ -143,6 +149,15 @@ class Supervisor:
             state, job.reason = states.get(str(job.id), ("LOST", ""))
             if state != job.state:
                 job.state, self._changed_at = state, time.monotonic()
+
+    def _notice_starts(self, errand: Errand) -> None:
+        """After a long wait the next poll is far off. Slurm has the last word, as on a requeue."""
+        for job in errand.jobs:
+            if job.id not in self._heard_from and errand.has_started(job):
+                self._heard_from.add(job.id)
+                if job.is_waiting and not self._silence:
+                    job.state = "RUNNING"
+                    self._tell(errand, None)
 
     def _tend(self, errand: Errand) -> None:
         for job in errand.jobs:
