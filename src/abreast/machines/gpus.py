@@ -1,10 +1,12 @@
 """The GPUs that a launch would see, whoever made them."""
 
 import json
+import math
 import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from abreast.machines import tools
@@ -62,17 +64,29 @@ def visible(api: str, env: Mapping[str, str]) -> Visible:
             is_plain = len(words) == len(names) and "MIG-" not in str(words)
             are_alike = is_plain and len({one.model for one in devices}) == 1
             return Visible(variable, words, names, every, are_alike)
-    kinds = {
-        str(index): kind for index, kind in enumerate(_amd_kinds(env) if api == "rocm" else [])
-    }
+    kinds = _amd_kinds(env) if api == "rocm" else {}
     names = words = words if variable in env else list(kinds)
     # HIP chooses once more, among those that ROCr shows it.
     if api == "rocm" and (inner := next((name for name in _HIP_LISTS if name in env), None)):
-        variable, words = inner, listed(env, inner)
+        # The tools' count is not relied on: they may read it from a hand-written file.
+        count = len(names) if variable in env else math.inf
+        variable, words = inner, _up_to_a_missing_one(listed(env, inner), count)
         outer = {str(index): name for index, name in enumerate(names)}
         names = [outer.get(word, word) for word in words]
     are_alike = "MIG-" not in str(words) and len({kinds.get(name) for name in names}) == 1
     return Visible(variable, words, names, list(kinds), are_alike)
+
+
+def as_granted(api: str, env: Mapping[str, str]) -> Mapping[str, str]:
+    """So that a launch takes Slurm's numbers for the GPUs that Slurm means."""
+    granted = env.get(DEVICE_LISTS[api])
+    if "SLURM_JOB_ID" not in env or not granted:
+        return env
+    if api == "cuda":  # Slurm counts along the bus, and CUDA from the fastest.
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", **env}
+    # By default Slurm sets every maker's list. ROCm would apply a second to what the first leaves.
+    repeats = {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"} if api == "rocm" else set()
+    return {name: value for name, value in env.items() if name not in repeats or value != granted}
 
 
 def listed(env: Mapping[str, str], variable: str) -> list[str]:
@@ -86,12 +100,9 @@ def architectures(api: str, env: Mapping[str, str]) -> list[str]:
 
         found = [device.architecture for device in nvidia.visible(env)]
         return sorted({*filter(None, found)}, key=int)
-    every = _amd_kinds(env)
-    for name in (DEVICE_LISTS[api], "HIP_VISIBLE_DEVICES"):
-        words = env[name].split(",") if name in env else None
-        if words and all(word.strip().isdigit() or not word for word in words):
-            every = [every[int(word)] for word in words if word and int(word) < len(every)]
-    return sorted({*every})
+    kinds, names = _amd_kinds(env), visible(api, env).names
+    # One that the tools do not name, as by its UUID, may be any of them.
+    return sorted({kinds[name] for name in names} if {*names} <= {*kinds} else {*kinds.values()})
 
 
 def describe(api: str, env: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -112,15 +123,24 @@ def describe(api: str, env: Mapping[str, str]) -> list[dict[str, Any]]:
     return [facts] if any(facts.values()) else []
 
 
-def _amd_kinds(env: Mapping[str, str]) -> list[str]:
-    """The architecture of each of the machine's GPUs."""
+def _up_to_a_missing_one(words: list[str], count: float) -> list[str]:
+    """HIP ignores the rest of such a list."""
+
+    def exists(word: str) -> bool:
+        return int(word) < count if word.isdecimal() else word.startswith("GPU-")
+
+    return list(takewhile(exists, words))
+
+
+def _amd_kinds(env: Mapping[str, str]) -> dict[str, str]:
+    """The architecture of each of the machine's GPUs, by its number."""
     if (search_path := env.get("PATH")) not in _amd_listings:
         unlimited = {k: v for k, v in env.items() if k not in (DEVICE_LISTS["rocm"], *_HIP_LISTS)}
         texts = (_output([tool], unlimited) for tool in ("rocm_agent_enumerator", "amdgpu-arch"))
-        # gfx000 is the CPU.
-        found = (re.findall(r"(?m)^gfx(?!000)\w+", text) for text in texts)
+        # gfx000 is the CPU, and the like of gfx11-generic a family.
+        found = (re.findall(r"(?m)^gfx(?!000)\w{3,}", text) for text in texts)
         _amd_listings[search_path] = next(filter(None, found), [])
-    return _amd_listings[search_path]
+    return {str(number): kind for number, kind in enumerate(_amd_listings[search_path])}
 
 
 def _output(argv: list[str], env: Mapping[str, str]) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from abreast.config.model import Platform
 from abreast.config.placeholders import BASH, Scope
 from abreast.errors import InputError
-from abreast.machines import environment
+from abreast.machines import environment, gpus
 from abreast.machines.container import Container
 
 _NVIDIA_GENERATIONS = (
@@ -54,14 +54,12 @@ class ResolvedPlatform:
         return names
 
     def container(self, scope: Scope, *folders: Path) -> Container:
-        command = scope.command(self.settings.container or [])
-        if command.script is not None:
-            raise InputError("a 'container' is a prefix of words. Move shell syntax into 'setup'.")
+        prefix = prefix_words(scope, self.settings.container or [], "container")
         # Each step starts elsewhere.
-        is_file = {w: "/" in w or w.endswith((".sif", ".simg", ".img")) for w in command.words}
+        is_file = {w: "/" in w or w.endswith((".sif", ".simg", ".img")) for w in prefix}
         words = (
             str(self.folder / w) if is_file[w] and os.path.exists(self.folder / w) else w  # noqa: PTH110 (never raises)
-            for w in command.words
+            for w in prefix
         )
         return Container(tuple(words), folders)
 
@@ -72,6 +70,18 @@ class ResolvedPlatform:
             script, before = scope.script(self.settings.setup), tuple(scope.environment.items())
             scope = Scope(self.names, _environment_after(script, before))
         return scope.with_variables(self.settings.env)
+
+    def scope_for_launches(self) -> Scope:
+        scope, gpu = self.scope(), self.settings.gpu
+        return Scope(scope.names, gpus.as_granted(gpu.api, scope.environment)) if gpu else scope
+
+
+def prefix_words(scope: Scope, template: str | list[str], key: str) -> list[str]:
+    """Of a setting that goes in front of a command."""
+    command = scope.command(template)
+    if command.script is not None:
+        raise InputError(f"'{key}' is a prefix of words. Move shell syntax into a script.")
+    return command.words
 
 
 def _kokkos_name(arch: str) -> str:

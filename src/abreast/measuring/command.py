@@ -9,9 +9,9 @@ from pathlib import Path
 from abreast.builds.system import Folders, Program
 from abreast.config.model import Mpi
 from abreast.config.placeholders import Command, Scope
-from abreast.errors import InputError
 from abreast.machines import environment, tools
 from abreast.machines.container import Container
+from abreast.machines.platform import prefix_words
 from abreast.measuring.task import Subject
 
 
@@ -84,7 +84,4 @@ def _taken_variables(subject: Subject, scope: Scope) -> dict[str, str]:
 
 
 def _launcher(mpi: Mpi, scope: Scope) -> list[str]:
-    command = scope.with_names(ranks=mpi.ranks).command(mpi.launcher)
-    if command.script is not None:
-        raise InputError("'mpi.launcher' is a prefix of words. Move shell syntax into a script.")
-    return command.words
+    return prefix_words(scope.with_names(ranks=mpi.ranks), mpi.launcher, "mpi.launcher")

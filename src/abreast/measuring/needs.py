@@ -17,7 +17,9 @@ def shares(task: MeasureTask) -> list[Share]:
         return [everything]
     try:
         environments = [
-            command.resolve(one, build.folders, one.platform.scope(), Path("/output")).env
+            command.resolve(
+                one, build.folders, one.platform.scope_for_launches(), Path("/output")
+            ).env
             for side, build in task.builds.items()
             if (one := subject.on(side))
         ]

@@ -148,7 +148,7 @@ def _commands(
     absent, found = {}, {}
     for side, build in task.builds.items():
         subject = task.subject.on(side)
-        scope = subject.platform.scope()
+        scope = subject.platform.scope_for_launches()
         try:
             finder = Finder(subject, task.harness, build, scope, output)
             found[side] = finder.programs()

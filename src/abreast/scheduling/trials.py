@@ -91,7 +91,7 @@ def look(questions: Questions) -> Findings:
     found.problems += filter(None, map(_problem_of_lock, questions.locks))
     for platform in questions.platforms:
         try:
-            env, gpu = platform.scope().environment, platform.settings.gpu
+            env, gpu = platform.scope_for_launches().environment, platform.settings.gpu
             if gpu and gpu.api != "intel":
                 found.architectures[platform.name] = gpus.architectures(gpu.api, env)
         except InputError as error:
