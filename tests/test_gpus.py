@@ -3,6 +3,8 @@
 import pytest
 from support import BENCH, json_benchmark
 
+from abreast.machines import gpus
+
 NOTES_ARCH = {"b": {"shell": 'echo ${arch} >>"$BUILD_LOG"'}}
 # The candidate's seventh launch meets trouble, and is then far slower. In any order of launching,
 # that is late enough for trouble to be unusual.
@@ -152,3 +154,62 @@ def test_a_gpu_that_another_process_keeps_busy_gives_no_verdict(project, nvml):
     assert {*project.verdicts().values()} == {"undecided"}
     project.compare("--fresh", "--budget=1m", env=env | {"CUDA_VISIBLE_DEVICES": "1"})
     assert project.verdicts() == {"a": "regressed", "b": "unchanged"}
+
+
+def test_a_mig_instance_is_disturbed_only_from_within(project, nvml):
+    (project.folder / "state").write_text("0 4242 90")
+    project.two_commits()
+    project.configure(platforms={"gpu": {"gpu": {}}})
+    project.env |= nvml | {"FAKE_STATE": str(project.folder / "state"), "FAKE_MIG": "1"}
+    project.env["FAKE_GPUS"] = "A100:80,H100:90"
+    project.compare(env={"CUDA_VISIBLE_DEVICES": "MIG-0b"})
+    [result] = project.comparison["results"]
+    assert (project.verdicts()["a"], result["set_aside"]) == ("regressed", {})
+    assert [(g["model"], g["mig"]) for g in result["machine"]["details"]["gpus"]] == [
+        ("A100", True)
+    ]
+    shared = project.compare("--budget=0.1s", env={"CUDA_VISIBLE_DEVICES": "MIG-0a"})
+    assert "for another process" in shared.stdout
+
+
+@pytest.fixture
+def amd(tmp_path):
+    """The variables for a machine with three of AMD's GPUs."""
+    tool = tmp_path / "rocm_agent_enumerator"
+    tool.write_text("#!/bin/sh\nprintf '%s\\n' gfx000 gfx90a gfx942 gfx9-4-generic gfx1100\n")
+    tool.chmod(0o755)
+    return {"PATH": f"{tmp_path}:/usr/bin:/bin"}
+
+
+@pytest.mark.parametrize(
+    ("lists", "names", "architectures"),
+    [
+        ({}, "0 1 2", "gfx1100 gfx90a gfx942"),
+        ({"CUDA": "1"}, "1", "gfx942"),
+        ({"HIP": "2", "CUDA": "1"}, "2", "gfx1100"),
+        ({"ROCR": "2,1", "HIP": "1"}, "1", "gfx942"),
+        ({"ROCR": "0,1", "HIP": "0,2,1"}, "0", "gfx90a"),
+        ({"ROCR": "1", "CUDA": "1"}, "", ""),
+        ({"HIP": "-1"}, "", ""),
+        ({"ROCR": "GPU-abc"}, "GPU-abc", "gfx1100 gfx90a gfx942"),
+    ],
+)
+def test_amds_lists_choose_one_after_the_other(amd, lists, names, architectures):
+    env = amd | {f"{layer}_VISIBLE_DEVICES": words for layer, words in lists.items()}
+    assert gpus.visible("rocm", env).names == names.split()
+    assert gpus.architectures("rocm", env) == architectures.split()
+
+
+@pytest.mark.parametrize(
+    ("api", "seen", "recorded"), [("cuda", "1/1/PCI_BUS_ID", "90"), ("rocm", "1//", "gfx942")]
+)
+def test_a_launch_gets_the_gpu_that_slurm_means(project, nvml, amd, api, seen, recorded):
+    project.two_commits()
+    mode = "$ROCR_VISIBLE_DEVICES/$CUDA_VISIBLE_DEVICES/$CUDA_DEVICE_ORDER"
+    benchmark = json_benchmark(command=f'MODE="{mode}" ./bench.sh ${{output}}')
+    project.configure(platforms={"gpu": {"gpu": {"api": api}}}, benchmarks={"suite": benchmark})
+    grant = dict.fromkeys(["SLURM_JOB_ID", *gpus.DEVICE_LISTS.values()], "1")
+    project.compare(env=nvml | amd | grant | {"FAKE_GPUS": "T4:75,H100:90"})
+    assert {mode for _, mode in project.launches} == {seen}
+    [gpu] = project.comparison["results"][0]["machine"]["details"]["gpus"]
+    assert gpu["architecture"] == recorded

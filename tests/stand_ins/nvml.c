@@ -1,19 +1,21 @@
 // NVML's C interface, for GPUs that the environment describes.
 //   FAKE_GPUS:  a model and its capability for each, like "A100:80,T4:75"
 //   FAKE_STATE: a file with the first GPU's throttle bits, a foreign process's id, and its load
+//   FAKE_MIG:   if set, each GPU N has the instances MIG-Na and MIG-Nb. The process is in MIG-0a.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { OK = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7, NO_DRIVER = 9 };
-static struct Gpu { char model[32]; int capability; } gpus[8];
+static struct Gpu { char model[32]; int capability; } gpus[8], instances[8][2];
 static unsigned count;
 struct State { unsigned bits, pid, load; };
 struct Sample { unsigned pid; unsigned long long time; unsigned sm, memory, encoder, decoder; };
 
 static struct State state(struct Gpu* gpu) {
   struct State now = {0};
-  FILE* file = gpu == gpus && getenv("FAKE_STATE") ? fopen(getenv("FAKE_STATE"), "r") : NULL;
+  FILE* file = (gpu == gpus || gpu == instances[0]) && getenv("FAKE_STATE") ? fopen(getenv("FAKE_STATE"), "r") : NULL;
   if (file) fscanf(file, "%u %u %u", &now.bits, &now.pid, &now.load), fclose(file);
   return now;
 }
@@ -38,7 +40,19 @@ int nvmlDeviceGetClockInfo(struct Gpu* gpu, int kind, unsigned* mhz) { return *m
 int nvmlDeviceGetMaxClockInfo(struct Gpu* gpu, int kind, unsigned* mhz) { return *mhz = 1410, OK; }
 int nvmlDeviceGetEnforcedPowerLimit(struct Gpu* gpu, unsigned* milliwatts) { return *milliwatts = 400000, OK; }
 int nvmlDeviceGetEccMode(struct Gpu* gpu, int* now, int* next) { return *now = *next = 1, OK; }
-int nvmlDeviceGetMigMode(struct Gpu* gpu, unsigned* now, unsigned* next) { return NOT_SUPPORTED; }
+int nvmlDeviceGetMigMode(struct Gpu* gpu, unsigned* now, unsigned* next) {
+  return *now = *next = 1, getenv("FAKE_MIG") ? OK : NOT_SUPPORTED;
+}
+int nvmlDeviceGetHandleByUUID(const char* uuid, struct Gpu** gpu) {
+  unsigned index;
+  char letter;
+  if (sscanf(uuid, "MIG-%u%c", &index, &letter) != 2 || index >= count) return NOT_FOUND;
+  return *gpu = &instances[index][letter == 'b'], OK;
+}
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(struct Gpu* instance, struct Gpu** gpu) {
+  return *gpu = gpus + (instance - instances[0]) / 2, OK;
+}
+int nvmlSystemGetProcessName(unsigned pid, char* text, unsigned room) { return strcpy(text, "/home/ren\351/train"), OK; }
 // Under its old name only, as before driver 535.
 int nvmlDeviceGetCurrentClocksThrottleReasons(struct Gpu* gpu, unsigned long long* bits) { return *bits = state(gpu).bits, OK; }
 int nvmlDeviceGetComputeRunningProcesses_v3(struct Gpu* gpu, unsigned* found, unsigned* first_pid) {
@@ -48,7 +62,11 @@ int nvmlDeviceGetComputeRunningProcesses_v3(struct Gpu* gpu, unsigned* found, un
 }
 int nvmlDeviceGetProcessUtilization(struct Gpu* gpu, struct Sample* samples, unsigned* found, unsigned long long since) {
   struct State now = state(gpu);
-  if (!now.load) return NOT_FOUND;
-  if (samples) *samples = (struct Sample){now.pid, since, now.load};
+  struct timespec clock;
+  clock_gettime(CLOCK_REALTIME, &clock);
+  unsigned long long sampled = clock.tv_sec * 1000000ull;  // Once a second.
+  if (getenv("FAKE_MIG")) return NOT_SUPPORTED;
+  if (!now.load || sampled <= since) return NOT_FOUND;
+  if (samples) *samples = (struct Sample){now.pid, sampled, now.load};
   return *found = 1, samples ? OK : TOO_SMALL;
 }

@@ -28,12 +28,12 @@ class GpuWatch:
             return GpuWatch()
         from abreast.machines import nvidia
 
-        used: dict[str, Device] = {}
+        used: list[Device] = []
         for devices in map(nvidia.visible, environments):
             # Other people's work on the GPUs that a benchmark leaves alone is no disturbance.
             are_alike = len({device.model for device in devices}) == 1
-            used |= {one.uuid: one for one in (devices[: gpu.count] if are_alike else devices)}
-        return GpuWatch(list(used.values()))
+            used += [d for d in (devices[: gpu.count] if are_alike else devices) if d not in used]
+        return GpuWatch(used)
 
     def during(self, launch: Callable[[], Launch]) -> Launch:
         if not self._devices:
