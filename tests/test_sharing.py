@@ -22,6 +22,8 @@ from support import (
     wait_until,
 )
 
+from abreast.measuring.allowance import Allowance, OutOfTimeError
+
 # Logs each launch as: start, end, GPUs, cores.
 TIMED = """#!/bin/sh
 from=$(date +%s%N); sleep 0.03; ./plain.sh "$@"
@@ -184,11 +186,28 @@ def test_the_gpu_budget_holds_and_the_report_says_what_it_left(project, nvml):
 
 def test_launches_known_to_be_too_long_for_the_gpu_budget_are_not_begun(project, nvml):
     timed(project, spans := project.folder / "spans", variants=2, exclusive=True)
-    project.commit({"bench.sh": TIMED.replace("0.03", "0.6")})
-    for _ in range(2):
-        shown = project.compare("HEAD", "--gpu-budget=6s", env=nvml | FOUR_GPUS).stdout
-        assert len(launches(spans)) == 2
-    assert "too small for one pair" in shown
+    slow = project.commit({"bench.sh": TIMED.replace("0.03", "0.6")})
+    project.env |= nvml | FOUR_GPUS
+    project.compare(slow, slow, "--gpu-budget=6s")
+    # A run that launches nothing must not make them look short.
+    project.git("rm", "bench.sh")
+    project.git("commit", "-m", "a slip")
+    project.compare("HEAD", status=3)
+    assert "too small for one pair" in project.compare(slow, slow, "--gpu-budget=6s").stdout
+    assert len(launches(spans)) == 2
+
+
+def test_a_quick_first_round_does_not_hide_an_earlier_jobs_slow_one(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    allowance = Allowance(deadline=260, known_round=100)
+    allowance.begin_round()
+    now[0] = 10
+    allowance.end_round()
+    now[0] = 111
+    with pytest.raises(OutOfTimeError):
+        allowance.begin_round()
+    assert allowance.longest == 100
 
 
 def test_a_result_that_the_gpu_budget_never_reached_fails_a_gate(project):

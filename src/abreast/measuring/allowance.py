@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Protocol
 
 from abreast.measuring.journal import Launch
@@ -41,7 +40,9 @@ class Allowance:
         self._deadline, self._purse = deadline, purse
         self._paid_until = time.monotonic()
         self._known_round = known_round
+        self._round_started = 0.0
         self.longest = 0.0
+        """The round to expect next time; 0 if none was made."""
 
     def __enter__(self) -> "Allowance":
         return self
@@ -50,19 +51,26 @@ class Allowance:
         if self._purse:
             self._purse.settle(time.monotonic() - self._paid_until)
 
-    @contextmanager
-    def round(self) -> Iterator[None]:
-        started = time.monotonic()
-        coming = _ROOM_FOR_A_SLOWER_ROUND * self.longest or ROUNDS_TO_BEGIN * self._known_round
-        ends = started + coming
-        if self._purse and ends > self._paid_until:
-            if not (drawn := self._purse.draw(ends - self._paid_until)):
+    def begin_round(self) -> None:
+        """The slowest cases may be yet to come, so an earlier job's longest round counts too."""
+        self._round_started, expected = time.monotonic(), max(self.longest, self._known_round)
+        rounds = _ROOM_FOR_A_SLOWER_ROUND if self.longest else ROUNDS_TO_BEGIN
+        try:
+            self._secure(self._round_started + rounds * expected)
+        except OutOfTimeError:
+            self.longest = self.longest and expected
+            raise
+
+    def end_round(self) -> None:
+        self.longest = max(self.longest, time.monotonic() - self._round_started)
+
+    def _secure(self, until: float) -> None:
+        if self._purse and until > self._paid_until:
+            if not (drawn := self._purse.draw(until - self._paid_until)):
                 raise OutOfBudgetError
             self._paid_until += drawn
-        if ends > self._deadline:
+        if until > self._deadline:
             raise OutOfTimeError
-        yield
-        self.longest = max(self.longest, time.monotonic() - started)
 
 
 class LimitedStage:
@@ -71,5 +79,7 @@ class LimitedStage:
         self.sides, self.takes_length = stage.sides, stage.takes_length
 
     def play(self, orders: Sequence[Order], *, one_core: bool) -> list[Launch]:
-        with self._allowance.round():
-            return self._stage.play(orders, one_core=one_core)
+        self._allowance.begin_round()
+        launches = self._stage.play(orders, one_core=one_core)
+        self._allowance.end_round()
+        return launches

@@ -56,8 +56,10 @@ def measure(
     with tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
         journal, gpu = Journal(task.series), task.subject.gpu
         job = _new_job(task, journal)
-        with allowance.round():
-            findings = survey(task, Path(scratch, "output"), variables)
+        allowance.begin_round()
+        findings = survey(task, Path(scratch, "output"), variables)
+        if findings.launches:  # A mere listing, or a failed build, tells nothing of a round.
+            allowance.end_round()
         details = hardware.details(gpu.api if gpu else None, findings.environments.values())
         journal.append(replace(job, machine=replace(job.machine, details=details)))
         journal.append(findings.record)
