@@ -236,7 +236,8 @@ def test_comparisons_side_by_side_build_and_measure_what_they_share_once(project
 
 def test_a_benchmark_asks_for_gpus_a_whole_node_or_ranks(project, cluster):
     project.two_commits()
-    rank = 'MODE="$SLURM_PROCID@$SLURMD_NODENAME" ./bench.sh ${output}.$SLURM_PROCID'
+    rank = 'MODE="$SLURM_PROCID@$SLURMD_NODENAME:$SRUN_CPUS_PER_TASK"'
+    rank += " ./bench.sh ${output}.$SLURM_PROCID"
     rank += '; [ "$SLURM_PROCID" != 0 ] || mv ${output}.0 ${output}'
     mpi = {"ranks": 2, "nodes": 2, "launcher": "srun --ntasks=${ranks}"}
     project.configure(
@@ -250,8 +251,8 @@ def test_a_benchmark_asks_for_gpus_a_whole_node_or_ranks(project, cluster):
         },
     )
     project.compare(*PROFILE)
-    assert {mode for _, mode in project.launches} == {"0,1", "whole", "0@g1", "1@g2"}
-    assert sorted(cluster.queue("%D %C", project=project)) == ["1 2", "1 4", "2 4"]
+    assert {mode for _, mode in project.launches} == {"0,1", "whole", "0@g1:2", "1@g2:2"}
+    assert sorted(cluster.queue("%D %C %m", project=project)) == ["1 2 2000M", "1 4 0", "2 4 2000M"]
     assert [*project.verdicts("benchmark", "case").values()].count("regressed") == 3
 
 
@@ -260,19 +261,41 @@ def test_the_sites_options_come_from_its_profile_and_the_config(project, cluster
     (project.folder / "site").mkdir()
     resources = "default-resources: {slurm_account: site, slurm_extra: \"'--nice=7'\"}"
     (project.folder / "site/config.yaml").write_text(resources)
-    own = {"account": "lab", "reservation": "ours", "constraint": "amd", "extra": "--wckey=a"}
+    own = {"account": "lab", "reservation": "ours", "constraint": "amd", "extra": "--mem=3G"}
     project.configure(platforms={"cpu": {}, "card": {"gpu": {}, "slurm": own}})
     booking = "ReservationName=ours StartTime=now Duration=5 Users=root Nodes=g2 Flags=IGNORE_JOBS"
     cluster.run("scontrol", "create", *booking.split())
     try:
         project.compare(*PROFILE, "--profile", project.folder / "site")
-        assert sorted(cluster.queue("%a %v %f %y", project=project)) == [
-            "lab ours amd 7",
-            "site (null) (null) 7",
+        assert sorted(cluster.queue("%a %v %f %y %m", project=project)) == [
+            "lab ours amd 7 3G",
+            "site (null) (null) 7 2000M",
         ]
     finally:
         wait_until(cluster.is_idle)
         cluster.run("scontrol", "delete", "ReservationName=ours")
+
+
+def test_the_users_defaults_for_slurm_and_a_profiles_gpu_model_mislead_no_job(project, cluster):
+    project.two_commits()
+    (project.folder / "site").mkdir()
+    profile = "default-resources: {gpu_model: a100}\nset-resources: {compile_build: {mem_mb: 3000}}"
+    (project.folder / "site/config.yaml").write_text(profile)
+    project.configure(
+        platforms={"cpu": {}, "card": {"gpu": {}}},
+        builds={"lib": {"shell": f'echo "{WHERE}" >>"$BUILD_LOG"'}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    defaults = {"SINFO_PARTITION": "cpu", "SBATCH_WAIT": "1", "SBATCH_ARRAY_INX": "1-2"}
+    project.compare("HEAD", *PROFILE, "--profile", project.folder / "site", env=defaults)
+    assert {*project.builds} == {"cpu:c1:"}
+    assert {*cluster.queue("%P %m %K", project=project)} == {
+        "cpu 3000M N/A",
+        "cpu 2000M N/A",
+        "gpu 2000M N/A",
+    }
+    shown = project.run("abreast", "plan", *PROFILE, env={"SBATCH_PARTITION": "gpus"}, status=2)
+    assert "no partition 'gpus'" in shown.stderr
 
 
 def test_a_limit_on_submitted_jobs_is_waited_out_and_a_lost_reply_leaves_no_job(project, cluster):

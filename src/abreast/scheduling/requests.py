@@ -1,6 +1,7 @@
 """What each job asks of Slurm. Builds go to a CPU partition, and GPUs only measure."""
 
 import math
+import os
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -19,6 +20,9 @@ _QUEUE_WAIT = 24 * 3600
 _FIRST_BUILD_MINUTES = 120
 _SPARE_BUILD_MINUTES = 15
 _BUILD_CPUS = 4
+_MB_PER_CPU = 2000
+_SNAKEMAKES_OWN_MB = 1000
+"""What it gives a job with small inputs when no profile names any memory."""
 
 
 @dataclass(frozen=True)
@@ -88,18 +92,27 @@ class Site:
     defaults: Mapping[str, str]
     """The profile's `default-resources`."""
     settings: SiteSettings
-    translate: Callable[[Resources, int], list[str]]
-    """From resources and CPUs to options of sbatch."""
+    stock_options: Callable[[Resources, int], list[str]]
+    """Those that Snakemake's Slurm executor gives sbatch for these resources and CPUs."""
     own_cpus: int = 0
     """Those that this process holds, if it is a job itself."""
 
     @property
     def partition(self) -> str | None:
-        return self.settings.partition or self.defaults.get("slurm_partition")
+        named = self.settings.partition or self.defaults.get("slurm_partition")
+        return named or os.environ.get("SBATCH_PARTITION")
 
     def options(self, request: Request, minutes: int) -> list[str]:
         own = {name: value for name, value in request.resources(minutes).items() if value}
         return self.translate({**self.defaults, **own}, request.cpus)
+
+    def translate(self, resources: Resources, cpus: int) -> list[str]:
+        """From resources and CPUs to options of sbatch."""
+        # The executor refuses a model like v100-32, and takes any model as a wish for a GPU.
+        options = self.stock_options({**_with_one_memory(resources), "gpu_model": None}, cpus)
+        if (gpus := resources.get("gpu")) and (model := resources.get("gpu_model")):
+            options[options.index(f"--gpus={gpus}")] = f"--gpus={model}:{gpus}"
+        return options
 
     def for_bookkeeping(self) -> Request:
         return self._request(self.partition, 1, SiteSettings())
@@ -181,6 +194,21 @@ def check(request: Request) -> None:
             f"the nodes of {request.place} have at most {most} CPUs. Lower 'slurm.cpus'{each}.",
             str(request.cpus),
         )
+
+
+def _with_one_memory(resources: Resources) -> Resources:
+    """Sbatch refuses two kinds of request for memory, so only the most specific one stays."""
+    extra, total = shlex.split(str(resources.get("slurm_extra") or "")), resources.get("mem_mb")
+    without: Resources = {**resources, "mem_mb": None, "mem_mb_per_cpu": None}
+    if any(word.partition("=")[0] in ("--mem", "--mem-per-cpu", "--mem-per-gpu") for word in extra):
+        return without
+    if (
+        "--exclusive" in extra
+    ):  # It gets every CPU, and their shares could exceed the node's memory.
+        return {**without, "slurm_extra": shlex.join([*extra, "--mem=0"])}
+    if total is not None and total != _SNAKEMAKES_OWN_MB:
+        return {**without, "mem_mb": total}
+    return {**without, "mem_mb_per_cpu": resources.get("mem_mb_per_cpu", _MB_PER_CPU)}
 
 
 def _offering(gpus: int, model: str | None) -> str:

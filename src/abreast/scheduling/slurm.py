@@ -16,9 +16,13 @@ from abreast.machines import tools
 UNLIMITED = 2**31
 _PATIENCE = 120
 _PASSING_TROUBLE = re.compile(
-    r"unable to contact|timed out|temporarily|try again|connect|zero bytes|standby", re.I
+    r"unable to contact|timed out|temporarily|try again|\bconnect|zero bytes|standby", re.I
 )
 _CLIENT_SETTINGS = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
+# With these sbatch would not return, give a job other ids, or keep errors out of its log.
+_HARMFUL_DEFAULTS = ("SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR")
+# From Slurm 22.05 to 23.02, srun does not inherit it from the job.
+_CPUS_FOR_SRUN = 'export SRUN_CPUS_PER_TASK="${SLURM_CPUS_PER_TASK:-1}"'
 
 
 class SlurmError(Exception):
@@ -26,7 +30,7 @@ class SlurmError(Exception):
 
     @property
     def is_queue_full(self) -> bool:
-        return "MaxSubmit" in str(self)
+        return bool(re.search(r"(Max|Grp)Submit", str(self)))
 
     @property
     def may_pass(self) -> bool:
@@ -81,7 +85,7 @@ def submit(
     """Returns the job's id."""
     output = str(log).replace("%", "%%")
     options = [*options, f"--job-name={name}", f"--output={output}", "--open-mode=append"]
-    script = f"#!/bin/sh\n{script}\n"
+    script = f"#!/bin/sh\n{_CPUS_FOR_SRUN}\n{script}\n"
     # The site's own filter may print something first.
     *_, last = ["", *_ask("sbatch", "--parsable", *options, script=script, pass_fds=pass_fds)]
     if not (found := re.match(r"\d+", last)):
@@ -130,8 +134,16 @@ def leave_allocation() -> None:
 
 
 def plain_environment() -> dict[str, str]:
-    """The user's defaults for these commands could hide our jobs, or ask for confirmation."""
-    return {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    """The user's defaults for these commands could hide jobs or nodes, or ask for confirmation."""
+    hiding = ("SQUEUE_", "SCANCEL_", "SINFO_")
+    env = {k: v for k, v in os.environ.items() if not k.startswith(hiding)}
+    # Jobs must be looked for on the cluster that sbatch sends them to.
+    cluster = env.get("SBATCH_CLUSTERS")
+    return {"SLURM_CLUSTERS": cluster, **env} if cluster else env
+
+
+def _environment_for_jobs() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in _HARMFUL_DEFAULTS}
 
 
 def _ask(
@@ -141,7 +153,7 @@ def _ask(
         done = subprocess.run(
             argv,
             input=script,
-            env=None if argv[0] == "sbatch" else plain_environment(),
+            env=_environment_for_jobs() if argv[0] == "sbatch" else plain_environment(),
             pass_fds=pass_fds,
             capture_output=True,
             text=True,
