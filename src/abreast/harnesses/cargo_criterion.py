@@ -29,6 +29,8 @@ _OWN_OPTIONS = {"--message-format": "json", "--plotting-backend": "disabled"}
 
 class CargoCriterion(Criterion):
     name = "cargo-criterion"
+    rank = 21
+    rust_sign = None
     prints_results = True
     when_empty = "cargo-criterion reported no case"
 

@@ -25,6 +25,8 @@ class _Test(NamedTuple):
 
 class Catch2(Harness):
     name = "catch2"
+    rank = 32
+    cpp_sign = r'\bBENCHMARK(_ADVANCED)?\s*\(\s*"|\bCatch::Benchmark\b|\bcatch_benchmark\w*\.hpp'
 
     def list_cases(self, ask: Ask, request: Request) -> dict[str, Listed]:
         """Only test cases can be listed. A launch of one sample tells their benchmarks."""

@@ -32,6 +32,7 @@ class _Row(NamedTuple):
 
 class ComputeBenchmarks(Harness):
     name = "compute-benchmarks"
+    rank = 30
     prints_results = True
     most_cases = 1
     when_empty = "Check that it is one of compute-benchmarks' executables"

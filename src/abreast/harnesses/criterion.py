@@ -21,6 +21,8 @@ _TITLE_BYTES = 97  # 100, less the rest of a cut character.
 
 class Criterion(Harness):
     name = "criterion"
+    rank = 20
+    rust_sign: str | None = r"\bcriterion(::|_main!|_group!)"
     case_seconds = 0.016
     length_flags = ("--measurement-time",)
 
@@ -72,10 +74,14 @@ class Criterion(Harness):
             yield timed(case, float(typical["point_estimate"]) * 1e-9)
 
     def _start(self, request: Request, args: list[str]) -> Invocation:
-        home = {"CRITERION_HOME": str(request.output)}
-        if is_cargo(request, "bench"):  # It adds --bench itself.
-            return Invocation(args, home, first=[] if "--" in request.words else ["--"])
-        return Invocation([*request.unless_given({"--bench": None}), *args], home)
+        return replace(cargo_bench(request, args), env={"CRITERION_HOME": str(request.output)})
+
+
+def cargo_bench(request: Request, args: list[str]) -> Invocation:
+    """Hands arguments to a bench, whether the command is its executable or cargo."""
+    if is_cargo(request, "bench"):  # It adds --bench itself.
+        return Invocation(args, first=[] if "--" in request.words else ["--"])
+    return Invocation([*request.unless_given({"--bench": None}), *args])
 
 
 def its_folders(folder: Path) -> list[Path]:

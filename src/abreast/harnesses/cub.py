@@ -15,6 +15,7 @@ from abreast.harnesses.nvbench import Entry, NVBench, Specs
 
 class Cub(NVBench):
     name = "cub"
+    cpp_sign = None
     default_command = "${build}/bin/*.base"
 
     def suite(self, program: Path, args: Sequence[str]) -> None:

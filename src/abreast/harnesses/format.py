@@ -14,6 +14,8 @@ from abreast.verdicts.table import EVERY_CASE, TIME, Reading
 
 class Format(ABC):
     name: str
+    rank = 100
+    """Lower ranks are recognised first: JSON, so that a large file is not searched for the rest."""
     when_empty = "The command must write its results to ${output}"
 
     def recognises(self, content: Content) -> bool:

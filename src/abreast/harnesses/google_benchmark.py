@@ -24,6 +24,8 @@ _OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
 class GoogleBenchmark(Harness):
     name = "google-benchmark"
+    rank = 10
+    cpp_sign = r"\bbenchmark::State\b|\bbenchmark/benchmark\.h\b|\bBENCHMARK_MAIN\b"
     case_seconds = 0.016
     length_flags = ("--benchmark_min_time",)
 

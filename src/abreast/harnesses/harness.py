@@ -93,6 +93,9 @@ class Harness(Format):
     prints_results = False
     """They are on standard output, not in a file."""
     default_command: str | None = None
+    cpp_sign: str | None = None
+    """A regular expression by which `abreast init` knows its benchmarks' C++ source."""
+    rust_sign: str | None = None
 
     def configured(self, settings: "Benchmark") -> Self:
         return self

@@ -44,6 +44,8 @@ _METRICS = {
 
 class NVBench(Harness):
     name = "nvbench"
+    rank = 11
+    cpp_sign: str | None = r"\bNVBENCH_BENCH"
     case_seconds = 0.016
     length_flags = (
         *("--min-time", "--max-noise", "--min-samples", "--stopping-criterion"),

@@ -12,6 +12,7 @@ from abreast.verdicts.table import Reading
 
 class PlainJson(Harness):
     name = "json"
+    rank = 40
     can_select = False
 
     def recognises(self, content: Content) -> bool:

@@ -1,29 +1,17 @@
 """Reads results that already exist, whichever tool wrote them."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from abreast.errors import InputError
-from abreast.harnesses import HARNESSES
 from abreast.harnesses.content import ONLY_FILE, Content, OutputError, read_files
 from abreast.harnesses.criterion import folder_files
+from abreast.harnesses.discovery import formats_in
 from abreast.harnesses.format import Format
-from abreast.harnesses.read_only.cccl_perf import CcclPerf
-from abreast.harnesses.read_only.critcmp import Critcmp
-from abreast.harnesses.read_only.go_text import GoText
-from abreast.harnesses.read_only.google_benchmark_csv import GoogleBenchmarkCsv
-from abreast.harnesses.read_only.hyperfine import Hyperfine
-from abreast.harnesses.read_only.libtest import Libtest
 from abreast.verdicts.table import Reading
-
-FORMATS: list[Format] = [
-    *(HARNESSES["google-benchmark"], HARNESSES["nvbench"], Critcmp(), Hyperfine()),
-    *HARNESSES.values(),
-    *(GoogleBenchmarkCsv(), CcclPerf(), GoText(), Libtest()),
-]
-"""JSON comes first, so that a large file is not searched for the other formats."""
 
 
 class UnknownFormatError(InputError):
@@ -62,11 +50,17 @@ def short_names(readings: Iterable[Reading]) -> dict[str, str]:
     return {case: short if len(own) == 1 else case for short, own in cases.items() for case in own}
 
 
+@functools.cache
+def _formats() -> list[Format]:
+    found = [*formats_in("abreast.harnesses"), *formats_in("abreast.harnesses.read_only")]
+    return sorted(found, key=lambda one: one.rank)
+
+
 def _format_of(path: Path, content: Content) -> Format:
     if content.is_empty and not path.is_dir():
         raise UnknownFormatError(f"{path}: the file is empty. Check that the benchmark ran.")
     damage = None
-    for candidate in FORMATS:
+    for candidate in _formats():
         try:
             if candidate.recognises(content):
                 return candidate

@@ -23,6 +23,7 @@ _EXCEPTIONS = "exceptions"
 
 class SyclBench(Harness):
     name = "sycl-bench"
+    rank = 31
     can_select = False
 
     def suite(self, program: Path, args: Sequence[str]) -> dict[str, list[str]] | None:

@@ -15,6 +15,7 @@ _ERROR = re.compile(r"exception occurr?ed while running (\S+): (.*)")
 
 class CcclPerf(Format):
     name = "cccl-perf"
+    rank = 51
 
     def recognises(self, content: Content) -> bool:
         return any(found[1] for found in _LINE.finditer(content.text))

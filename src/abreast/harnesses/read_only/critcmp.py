@@ -9,6 +9,7 @@ from abreast.verdicts.table import Reading
 
 class Critcmp(Format):
     name = "critcmp"
+    rank = 12
 
     def recognises(self, content: Content) -> bool:
         return any(isinstance(d["benchmarks"], dict) for d in content.objects("name", "benchmarks"))

@@ -17,6 +17,7 @@ _LAST_LINE = re.compile(r"PASS$|ok\s|FAIL\b")
 
 class GoText(Format):
     name = "go"
+    rank = 52
 
     def recognises(self, content: Content) -> bool:
         return bool(_RESULT.search(content.text) or _PROBLEM.search(content.text))

@@ -14,6 +14,7 @@ _TEXTS = ("name", "time_unit", "label", "error_occurred", "error_message")
 
 class GoogleBenchmarkCsv(Format):
     name = "Google Benchmark's CSV"
+    rank = 50
 
     def recognises(self, content: Content) -> bool:
         return bool(_HEADER.search(content.text))

@@ -9,6 +9,7 @@ from abreast.verdicts.table import Reading
 
 class Hyperfine(Format):
     name = "hyperfine"
+    rank = 13
 
     def recognises(self, content: Content) -> bool:
         lists = (one["results"] for one in content.objects("results") if "cases" not in one)

@@ -1,11 +1,13 @@
-"""What `cargo bench` prints with libtest, or with criterion's bencher format."""
+"""Rust's own `#[bench]`, through what it prints. Criterion's bencher format is read too."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from abreast.harnesses.content import Content, OutputError
-from abreast.harnesses.format import Format, failed, measured, numbered, unfinished
+from abreast.harnesses.criterion import LISTED, cargo_bench
+from abreast.harnesses.format import failed, measured, numbered, unfinished
+from abreast.harnesses.harness import Ask, Harness, Invocation, Listed, Request
 from abreast.harnesses.units import base_unit
 from abreast.verdicts.table import Reading
 
@@ -14,8 +16,18 @@ _TEST = re.compile(r"test (.+?) \.\.\.(?: (.*))?")
 _RESULT = re.compile(r"bench: +(\d[\d,]*(?:\.\d+)?) (\S+/iter)\b")
 
 
-class Libtest(Format):
+class Libtest(Harness):
     name = "libtest"
+    rank = 53
+    rust_sign = r"#\[bench\]"
+    prints_results = True
+
+    def list_cases(self, ask: Ask, request: Request) -> dict[str, Listed]:
+        return dict.fromkeys(LISTED.findall(ask(cargo_bench(request, ["--list"]))), Listed())
+
+    def invocation(self, request: Request) -> Invocation:
+        selection = [] if request.cases is None else ["--exact", *request.cases]
+        return cargo_bench(request, [*request.unless_given({"--color": "never"}), *selection])
 
     def recognises(self, content: Content) -> bool:
         return bool(_RESULT.search(content.text))
