@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from abreast.builds import compiler_cache
 from abreast.builds.system import C_COMPILERS, USUAL_TARGETS, BuildSystem, Context, Step
@@ -132,7 +133,12 @@ class CMakeBuild(BuildSystem):
         return options
 
 
+def code_models(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """What the file API says of a configured build, and the folder of the files that it names."""
+    paths = folder.glob(f"{_API}/reply/codemodel-v2-*")
+    return [(path.parent, json.loads(path.read_bytes())) for path in paths]
+
+
 def _targets(folder: Path) -> list[str]:
-    models = (json.loads(path.read_bytes()) for path in folder.glob(f"{_API}/reply/codemodel-v2-*"))
-    kinds = (kind for model in models for kind in model["configurations"])
+    kinds = (kind for _, model in code_models(folder) for kind in model["configurations"])
     return sorted({target["name"] for kind in kinds for target in kind["targets"]})

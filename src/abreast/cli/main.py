@@ -8,6 +8,7 @@ from typer import Option
 
 from abreast import __version__
 from abreast.cli.commands import comparing, reading, tracking, upkeep
+from abreast.cli.init import init
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -38,6 +39,7 @@ def main(
 
 
 # In the order of --help.
+app.command(short_help="Find a project's benchmarks, and write its config.")(init)
 app.command(short_help="Say what changed between two revisions.")(comparing.compare)
 app.command()(comparing.measure)
 app.command("bench-comparative", short_help="Compare a crate's benches.")(comparing.routine)

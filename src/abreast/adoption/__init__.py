@@ -1,0 +1,1 @@
+"""Looks at a project, and writes the files with which Abreast can compare it."""
