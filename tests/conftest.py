@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ROOT, Project, need
+from support import COMPILE_ONCE, ROOT, Project, need
 
 settings.register_profile(
     "seeded",
@@ -39,3 +39,12 @@ def cuda():
     toolkit = Path(sysconfig.get_path("purelib"), "nvidia/cu13")
     need((toolkit / "bin/nvcc").exists(), "nvcc: scripts/setup cuda")
     return {"PATH": f"{toolkit}/bin:{os.environ['PATH']}", "LIBRARY_PATH": f"{toolkit}/lib"}
+
+
+@pytest.fixture(scope="session")
+def shared_crates(tmp_path_factory):
+    """The variables with which all tests together compile criterion once."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "crates"
+    folder.mkdir(exist_ok=True)
+    return {"RUSTC_WRAPPER": str(COMPILE_ONCE), "COMPILED_CRATES": str(folder)}

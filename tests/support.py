@@ -23,6 +23,9 @@ SHARED = ROOT.parent / "shared"
 SAMPLES = SHARED / "samples"
 RECORDED = ROOT / "tests/fixtures/recorded"
 BIN = Path(sysconfig.get_path("scripts"))
+COMPILE_ONCE = ROOT / "tests/stand_ins/compile-once"
+PLAIN_DEPENDENCIES = '[profile.bench.package."*"]\nopt-level = 0\n'
+"""For a Cargo.toml: optimising criterion takes longer than any test gains by it."""
 
 # Reports the lines "name value [unit]" of the file `values`, and logs each launch.
 BENCH = r"""#!/bin/sh

@@ -11,6 +11,13 @@ SOURCE = r"""
 #include <cstdlib>
 #include <unistd.h>
 
+// Catch2 would spend over two seconds of each launch on finding its clock's resolution and cost.
+namespace Catch { namespace Benchmark { namespace Detail {
+template <> Environment<FloatDuration<default_clock>> measure_environment<default_clock>() {
+  return {{FloatDuration<default_clock>(30), {}}, {FloatDuration<default_clock>(30), {}}};
+}
+}}}
+
 int cost = std::atoi(std::getenv("COST"));
 TEST_CASE("odd, [name] *", "[!benchmark]") {
   SECTION("part") { BENCHMARK("nap") { return usleep(cost); }; }

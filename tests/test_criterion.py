@@ -1,6 +1,9 @@
 """With real cargo and criterion."""
 
-from support import ROOT, need_program
+import subprocess
+
+import pytest
+from support import COMPILE_ONCE, PLAIN_DEPENDENCIES, ROOT, need_program
 
 LONG = "x" * 120
 CARGO_CONFIG = '[build]\nrustflags = ["--cfg", "own_flag"]\nrustc-wrapper = "./wrap.sh"\n'
@@ -33,18 +36,29 @@ criterion_main!(all);
 """
 
 
-def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
+@pytest.fixture
+def no_delay(tmp_path):
+    library = tmp_path / "no_delay.so"
+    source = ROOT / "tests/stand_ins/no_delay.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}
+
+
+def test_each_side_runs_its_own_code_despite_a_shared_target_folder(
+    project, shared_crates, no_delay
+):
     need_program("cargo")
     need_program("cargo-criterion")
+    project.env["COMPILED_CRATES"] = shared_crates["COMPILED_CRATES"]
     manifest = (ROOT / "examples/rust/Cargo.toml").read_text() + "[features]\nextra = []\n"
-    manifest += '[profile.bench.package."*"]\nopt-level = 0\n'
+    manifest += PLAIN_DEPENDENCIES
     project.commit(
         {
             "crate/Cargo.toml": manifest,
             "crate/benches/primes.rs": BENCH % {"long": LONG},
             "crate/src/lib.rs": "pub const COST: u64 = 1000;",
             ".cargo/config.toml": CARGO_CONFIG,
-            "wrap.sh": '#!/bin/sh\nexec "$@" --cfg own_wrapper\n',
+            "wrap.sh": f'#!/bin/sh\nexec "{COMPILE_ONCE}" "$@" --cfg own_wrapper\n',
         }
     )
     project.commit({"crate/src/lib.rs": "pub const COST: u64 = 2000;"})
@@ -52,7 +66,12 @@ def test_each_side_runs_its_own_code_despite_a_shared_target_folder(project):
         builds={"crate": {"cargo": {"folder": "crate", "features": "extra"}}},
         benchmarks={
             "any name": {"build": "crate", "harness": "criterion"},
-            "via": {"build": "crate", "harness": "cargo-criterion", "filter": "xxx"},
+            "via": {
+                "build": "crate",
+                "harness": "cargo-criterion",
+                "filter": "xxx",
+                "env": no_delay,
+            },
             "typo": {"build": "crate", "harness": "criterion", "bench": "prime"},
         },
     )

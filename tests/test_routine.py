@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from support import ROOT, need_program
+from support import PLAIN_DEPENDENCIES, ROOT, need_program
 
 from abreast.config.loading import load
 from abreast.planning.plan import Mode
@@ -48,10 +48,11 @@ def output_of(program, *args, **options):
     return subprocess.run(argv, check=True, capture_output=True, text=True, **options).stdout
 
 
-def test_the_routine_from_a_one_line_config_to_the_tables(project, nvml):
+def test_the_routine_from_a_one_line_config_to_the_tables(project, nvml, shared_crates):
     need_program("cargo")
+    project.env |= shared_crates
     manifest = MANIFEST + bench("other") + "[features]\nasm = []\ncuda = []\n"
-    manifest += '[profile.bench.package."*"]\nopt-level = 0\n'
+    manifest += PLAIN_DEPENDENCIES
     files = {"benches/primes.rs": BENCH, "benches/other.rs": "fn main() { panic!() }"}
     old = project.commit(
         {"Cargo.toml": manifest, "src/lib.rs": "pub const COST: u64 = 1000;", **files}
