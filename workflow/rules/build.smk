@@ -9,7 +9,7 @@ rule compile_build:
     input:
         lambda wildcards: session.wiring.before_stage("build", wildcards.build),
     output:
-        receipt("build", "{build}"),
+        receipt("build", "build"),
     group:
         "build-{build}"
     threads: lambda wildcards: session.wiring.build_threads(wildcards.build)
@@ -18,5 +18,7 @@ rule compile_build:
         runtime=wish("runtime"),
         constraint=wish("constraint"),
         slurm_extra=wish("slurm_extra"),
+    params:
+        script=python("run_stage.py"),
     shell:
-        "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py build {wildcards.build} {threads}"
+        "exec {params.script:q} build {wildcards.build} {threads}"

@@ -10,7 +10,7 @@ rule checkout:
 
 rule checkout_source:
     output:
-        receipt("checkout", "{build}"),
+        receipt("checkout", "build"),
     localrule: True
     run:
         run_stage(session.plan, wildcards.build, "checkout")

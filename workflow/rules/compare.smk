@@ -1,5 +1,4 @@
-from abreast.exports.routine import leave
-from abreast.results.comparing import compare_result, gather_results
+from abreast.results.comparing import gather_results
 
 
 rule compare:
@@ -13,15 +12,12 @@ rule compare:
 
 rule compare_result:
     input:
-        RESULT + LAUNCHES,
-        RESULT + SERIES,
+        of_result(LAUNCHES, SERIES),
     output:
         RESULT + COMPARISON,
     localrule: True
     run:
-        plan, result = session.plan, wildcards.result
-        compare_result(plan.results[result], plan.heading, result, plan.stored_of(result))
-        leave(plan.results[result], plan.heading, result)
+        compare_and_leave(wildcards.result)
 
 
 rule gather_results:

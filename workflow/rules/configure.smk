@@ -9,7 +9,7 @@ rule configure_build:
     input:
         lambda wildcards: session.wiring.before_stage("configure", wildcards.build),
     output:
-        receipt("configure", "{build}"),
+        receipt("configure", "build"),
     group:
         "build-{build}"
     resources:
@@ -17,5 +17,7 @@ rule configure_build:
         runtime=wish("runtime"),
         constraint=wish("constraint"),
         slurm_extra=wish("slurm_extra"),
+    params:
+        script=python("run_stage.py"),
     shell:
-        "exec {PYTHON:q} {SCRIPTS:q}/run_stage.py configure {wildcards.build} {threads}"
+        "exec {params.script:q} configure {wildcards.build} {threads}"

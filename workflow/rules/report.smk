@@ -10,7 +10,7 @@ rule report:
 
 rule write_report:
     input:
-        WHOLE + COMPARISON,
+        lambda _: session.wiring.whole(COMPARISON),
     output:
         WHOLE + REPORT,
         WHOLE + PAGE,

@@ -9,7 +9,7 @@ rule run_pack:
     input:
         lambda wildcards: session.wiring.before_pack(wildcards.pack),
     output:
-        receipt("run", "{pack}"),
+        receipt("run", "pack"),
     threads: lambda wildcards: session.wiring.run_threads(wildcards.pack)
     resources:
         slurm_partition=wish("slurm_partition"),
@@ -18,5 +18,7 @@ rule run_pack:
         gpu_model=wish("gpu_model"),
         constraint=wish("constraint"),
         slurm_extra=wish("slurm_extra"),
+    params:
+        script=python("run_pack.py"),
     shell:
-        "exec {PYTHON:q} {SCRIPTS:q}/run_pack.py {wildcards.pack}"
+        "exec {params.script:q} {wildcards.pack}"

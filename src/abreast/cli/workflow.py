@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -33,7 +34,7 @@ def run_comparison(
     argv += ["--config", *settings] if settings else []
     if not verbose:
         logger.addFilter(_is_unexpected_error)
-        Session.progress_in_place = sys.stderr.isatty()
+        Session.progress_in_place = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     try:
         with redirect_stderr(io.StringIO()) as complaints:
             parser, args = parse_args(argv)

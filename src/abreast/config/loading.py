@@ -68,6 +68,11 @@ def load(
     return LoadedConfig(config, document, paths, settings)
 
 
+def is_setting(key: str) -> bool:
+    key = key.replace("-", "_")
+    return key in ("configfile", *Config.typed_keys()) or bool(_CONTRAST_KEY.fullmatch(key))
+
+
 def _apply(document: Document, key: str, value: str, pairs: list[tuple[str, str]]) -> None:
     if key in _YAML_KEYS or (key in _PAIR_KEYS and value.startswith("{")):
         document.add_yaml(key, value, _COMMAND_LINE)

@@ -6,8 +6,8 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +17,14 @@ from snakemake.settings.enums import RerunTrigger
 
 from abreast.builds.cleaning import using
 from abreast.config.loading import LoadedConfig, load
-from abreast.engine import batch, slurm_executor, sweeping, targets
+from abreast.engine import batch, slurm_executor, sweeping
 from abreast.engine.conclusion import conclude
+from abreast.engine.host import Host
 from abreast.engine.progress import ProgressDisplay
+from abreast.engine.targets import RULES, Targets
 from abreast.engine.wiring import Wiring
 from abreast.errors import ExitStatus, InputError, full_disk
-from abreast.files import locked, write_text
+from abreast.files import locked
 from abreast.machines import processes
 from abreast.planning import staleness
 from abreast.planning.plan import PLAN_VARIABLE, Mode, Plan
@@ -30,6 +32,10 @@ from abreast.planning.planner import make_plan, start_generations
 from abreast.scheduling.requests import Site
 
 _JOBS_WEIGHED = 100
+
+
+class _PlanNeeded(BaseException):
+    """A project's own rule depends on Abreast's. Snakemake would wrap an Exception."""
 
 
 class Session:
@@ -43,31 +49,45 @@ class Session:
     stopped_by: int | None = None
 
     def __init__(self, workflow: Any) -> None:
-        Session.current = self
         self._workflow = workflow
+        self._host = Host(workflow)
         self._submitted: Plan | None = None
         self._held = ExitStack()
         self._display = ExitStack()
         # Targets, forcing and the executor are unknown while the Snakefile is parsed. This is the
         # first moment that has them, and it still comes before the DAG, so --dry-run sees it all.
         self._prepare_dag: Callable[..., None] = workflow._prepare_dag
+        self._build_dag: Callable[[], None] = workflow._build_dag
         workflow._prepare_dag = self._plan_and_prepare_dag
+        workflow._build_dag = self._build_dag_with_plan
+
+    @classmethod
+    def of(cls, workflow: Any) -> "Session":
+        """For the Snakefile, which a module parses once for each `use rule`."""
+        if not (cls.current and cls.current._workflow is workflow):
+            cls.current = cls(workflow)
+        cls.current._host.note_rules(RULES)
+        return cls.current
 
     @cached_property
     def wiring(self) -> Wiring:
+        if not hasattr(self, "plan"):
+            raise _PlanNeeded("Abreast's rules cannot wait for a checkpoint. Name them as input.")
         return Wiring(self.plan, self.site, int(self._workflow.resource_settings.cores or 1))
 
     @property
     def typed_settings(self) -> list[str]:
-        """With the spelling that Snakemake's `config` has lost."""
-        return list(self._workflow.config_settings.config_args or [])
+        return self._host.config()[1]
 
     @cached_property
     def loaded(self) -> LoadedConfig:
-        settings = self._workflow.config_settings
-        files = [Path(os.path.relpath(path)) for path in settings.configfiles]
-        routine = targets.take_routine(self._workflow.dag_settings)
-        return load(files, [*self.typed_settings, *routine])
+        files, typed = self._host.config()
+        files = [Path(os.path.relpath(path)) for path in files]
+        return load(files, [*typed, *self._targets.take_routine()])
+
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets(self._workflow, self._host)
 
     @cached_property
     def site(self) -> Site | None:
@@ -82,12 +102,12 @@ class Session:
 
     def make_plan(self, *, is_dry_run: bool) -> tuple[Plan, Mode]:
         """Without its work."""
-        config, forced = self.loaded.config, targets.take_forced(self._workflow.dag_settings)
+        config, forced = self.loaded.config, self._targets.take_forced()
         fresh, rebuild = forced.measuring or config.fresh, forced.building or config.rebuild
         mode = Mode(self.site, fresh, rebuild, is_dry_run)
         return make_plan(self.loaded, mode), mode
 
-    def start(self) -> None:
+    def _start(self) -> None:
         """Jobs are about to run."""
         if self.plan.work.stages or self.plan.work.packs:
             path = self.plan.save()
@@ -120,31 +140,41 @@ class Session:
         raise KeyboardInterrupt
 
     def _plan_and_prepare_dag(self, **arguments: Any) -> None:
-        workflow = self._workflow
+        self._dag_arguments = arguments
+        # Snakemake names jobs when it starts itself again, to run one of a project's own.
+        if self._targets.own and not self._workflow.dag_settings.target_jobs:
+            self._take_over()
+        else:
+            self._prepare_dag(**arguments)
+
+    def _build_dag_with_plan(self) -> None:
+        """A project's own targets run as if Abreast were not there, unless they lead to it."""
         try:
-            write_text(Path(".snakemake/.gitignore"), "*\n")
+            self._build_dag()
+        except _PlanNeeded:
+            self._take_over()
+            self._build_dag()
+        if hasattr(self, "plan") and self.plan.on_cluster:
+            with _explaining():
+                self._host.refuse_others_on_cluster()
+
+    def _take_over(self) -> None:
+        workflow = self._workflow
+        with _explaining():
+            self._host.prepare()
             if Session.diversion:
                 raise SystemExit(Session.diversion(self))
-            if {*(workflow.dag_settings.targets or ())} == {targets.NIGHTLY}:
+            if self._targets.is_nightly:
                 if workflow.executor_plugin is None or workflow.dryrun:
                     raise InputError("nightly has no dry run. Try 'abreast plan' for one commit.")
                 raise SystemExit(sweeping.nightly(sweeping.typed_profiles(), self))
             stale = self._plan_work()
-        except InputError as error:
-            print(error, file=sys.stderr)
-            raise SystemExit(ExitStatus.BAD_INPUT) from None
-        except KeyboardInterrupt:
-            raise SystemExit(128 + signal.SIGINT) from None
-        except OSError as error:
-            if not (message := full_disk(error)):
-                raise
-            print(message, file=sys.stderr)
-            raise SystemExit(ExitStatus.FAILED) from None
         if not workflow.local_exec:
             slurm_executor.install(workflow, self.wiring)
         self._adjust_snakemake()
         # Snakemake's locks survive a kill and are all removed by the first run to end.
-        self._prepare_dag(**arguments | {"nolock": True, "ignore_incomplete": True})
+        own = {"nolock": True, "ignore_incomplete": not self._targets.others}
+        self._prepare_dag(**self._dag_arguments | own)
         workflow.dag.forcefiles.update(map(str, stale))
 
     def _plan_work(self) -> list[Path]:
@@ -154,7 +184,7 @@ class Session:
         plan, mode = (
             (self._submitted, Mode()) if self._submitted else self.make_plan(is_dry_run=is_dry_run)
         )
-        wanted = targets.take_wanted(workflow.dag_settings, plan)
+        wanted = self._targets.take_wanted(plan)
         if not is_dry_run:
             self._claim(plan)
             start_generations(plan, wanted.results, mode)
@@ -181,14 +211,35 @@ class Session:
             self._held.enter_context(using(plan.store, (one.root for one in plan.builds.values())))
 
     def _adjust_snakemake(self) -> None:
-        workflow = self._workflow
-        # Planning knows what is stale, so Snakemake need not guess from code and params.
-        workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
+        workflow, is_alone = self._workflow, not self._targets.others
+        # Planning knows what is stale, so Snakemake need only guess for a project's own rules.
+        if is_alone:
+            workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
+        else:
+            workflow.dag_settings.force_incomplete = True
         if execution := workflow.execution_settings:
+            self._host.add_hooks(self._start, self.stop_progress)
             execution.use_threads = True  # A `run:` rule would otherwise start Snakemake again.
             execution.keep_going = True
-            execution.keep_metadata = False
+            execution.keep_metadata &= not is_alone
             scheduling = workflow.scheduling_settings
             scheduling.max_jobs_per_timespan = None
             # It would weigh every ready job each time that one ends.
             scheduling.subsample = scheduling.subsample or _JOBS_WEIGHED
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    """Snakemake would add a traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(error, file=sys.stderr)
+        raise SystemExit(ExitStatus.BAD_INPUT) from None
+    except KeyboardInterrupt:
+        raise SystemExit(128 + signal.SIGINT) from None
+    except OSError as error:
+        if not (message := full_disk(error)):
+            raise
+        print(message, file=sys.stderr)
+        raise SystemExit(ExitStatus.FAILED) from None
