@@ -47,6 +47,11 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
+def encodable(text: str) -> str:
+    """With a question mark for each stray byte or half character, which no file could hold."""
+    return text.encode(errors="replace").decode()
+
+
 def require_room(folder: Path) -> None:
     """A program may write half its output to a full disk, and still report success."""
     status = os.statvfs(folder)

@@ -1,7 +1,6 @@
 """A comparison in the formats that other tools read."""
 
 from collections.abc import Callable
-from functools import partial
 
 from abreast.errors import InputError, did_you_mean
 from abreast.exports import case_table, cccl_perf, criterion, github_action, go_text, junit, page
@@ -39,8 +38,4 @@ def writer(wanted: str) -> Callable[[Sheet], str]:
         raise InputError(f"there is no format '{name}'. {advice}")
     if side and side not in SIDES:
         raise InputError(f"there is no side '{side}'. {did_you_mean(side, SIDES)}")
-    return partial(_of_side, _OF_ONE_SIDE[name], side or CANDIDATE)
-
-
-def _of_side(write: Callable[[Sheet, str], str], side: str, sheet: Sheet) -> str:
-    return write(sheet, side)
+    return lambda sheet: _OF_ONE_SIDE[name](sheet, side or CANDIDATE)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from abreast.errors import InputError
+from abreast.files import encodable
 from abreast.harnesses.units import base_unit
 from abreast.history.archive import OnDamage
 from abreast.history.records import FORMAT, Commit, Point, Result, Run
@@ -49,7 +50,7 @@ def read(path: Path, benchmark: str | None, on_damage: OnDamage) -> Iterator[Run
             fault = f"entry {number} of '{suite}' is malformed, and left out."
             try:
                 on_bad_case = partial(on_damage, f"{path}: a case in {fault}")
-                yield _run(_whole(benchmark or suite), entry, on_bad_case)
+                yield _run(encodable(benchmark or suite), entry, on_bad_case)
             except _MALFORMED:
                 on_damage(f"{path}: {fault}")
 
@@ -91,7 +92,7 @@ def _run(benchmark: str, entry: Any, on_bad_case: Callable[[], object]) -> Run:
         recorded=recorded,
         commit=Commit(
             id=commit["id"],
-            subject=_whole(commit.get("message", "")).partition("\n")[0],
+            subject=encodable(commit.get("message", "")).partition("\n")[0],
             time=datetime.fromisoformat(stamp).timestamp() if stamp else recorded,
             url=commit.get("url", ""),
         ),
@@ -117,13 +118,9 @@ def _point(bench: Any, tool: str) -> Point:
     spread = float(found[1]) * (abs(value) / 100 if found[2] else unit.factor) if found else 0
     if not math.isfinite(value + spread):
         raise ValueError
-    name, typed = _whole(bench["name"]), _whole(bench["unit"])
-    return Point(name, unit.metric, _whole(unit.name), direction, value, spread, typed)
-
-
-def _whole(text: str) -> str:
-    """JavaScript can cut a character in half."""
-    return text.encode(errors="replace").decode()
+    # JavaScript can cut a character in half.
+    name, typed = encodable(bench["name"]), encodable(bench["unit"])
+    return Point(name, unit.metric, encodable(unit.name), direction, value, spread, typed)
 
 
 def _suite_names(lines: list[Line]) -> list[str]:

@@ -1,5 +1,6 @@
 """details.json: how a result's cases were launched, and what they printed."""
 
+from abreast.files import encodable
 from abreast.machines import environment
 from abreast.measuring.journal import Launch
 from abreast.measuring.task import MeasureTask
@@ -61,5 +62,4 @@ def _shown(launch: Launch) -> Shown:
     whole = "\n\n".join(filter(None, texts))
     cut = f"\n[{len(whole) - _MOST_OUTPUT:,} more characters are in the store]"
     output = whole[:_MOST_OUTPUT] + cut * (len(whole) > _MOST_OUTPUT)
-    command, output = (text.encode(errors="replace").decode() for text in (launch.command, output))
-    return Shown(command=command, output=output)
+    return Shown(command=encodable(launch.command), output=encodable(output))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abreast.errors import InputError
-from abreast.files import digest, locked
+from abreast.files import digest, encodable, locked
 from abreast.machines.environment import without_credentials
 from abreast.sources import git
 from abreast.sources.git import Git, GitError
@@ -34,7 +34,7 @@ class Repository:
             git.output(git.call(*fetch, self.location, *refspecs, env=policy))
 
     def subject(self, commit: str) -> str:
-        return self.git.show(commit, "%s").encode(errors="replace").decode()
+        return encodable(self.git.show(commit, "%s"))
 
     def fetch_all(self, *, from_user: bool = True) -> None:
         self.fetch("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*", from_user=from_user)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from abreast.errors import InputError
-from abreast.files import digest
+from abreast.files import digest, encodable
 from abreast.sources import revisions, submodules
 from abreast.sources.git import Tree
 from abreast.sources.repository import Repository
@@ -79,7 +79,7 @@ class SideResolver:
         """Named, since one stray file is enough to make HEAD the default baseline."""
         committed = f"HEAD:{self.repository.prefix}"
         listing = root.git.ask("diff-tree", "-r", "-z", "--name-only", committed, root.tree) or ""
-        paths = listing.encode(errors="replace").decode().split("\0")[:-1]
+        paths = encodable(listing).split("\0")[:-1]
         more = f" and {len(paths) - 2} more" if len(paths) > 2 else ""
         return f"with changes to {', '.join(paths[:2])}{more}" if paths else "with changes"
 
