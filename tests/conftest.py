@@ -4,8 +4,11 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from actions import Actions
+from hub import serving
 from hypothesis import HealthCheck, settings
-from support import COMPILE_ONCE, ROOT, Project, need
+from playwright.sync_api import sync_playwright
+from support import COMPILE_ONCE, ROOT, Project, need, need_program
 
 settings.register_profile(
     "seeded",
@@ -48,3 +51,20 @@ def shared_crates(tmp_path_factory):
     folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "crates"
     folder.mkdir(exist_ok=True)
     return {"RUSTC_WRAPPER": str(COMPILE_ONCE), "COMPILED_CRATES": str(folder)}
+
+
+@pytest.fixture
+def hub(project):
+    with serving(project) as hub:
+        yield hub
+
+
+@pytest.fixture
+def actions(project, hub):
+    return Actions(project, hub)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=need_program("chromium"))

@@ -6,8 +6,8 @@ import shlex
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
-from support import Project, abreast, add_run, json_benchmark, need_program
+from playwright.sync_api import expect
+from support import Project, abreast, add_run, json_benchmark
 
 from abreast.reports import scaling
 from abreast.results.comparison import CaseResult
@@ -16,12 +16,6 @@ pytestmark = pytest.mark.xdist_group("pages")
 
 NASTY = ["</script><script>alert(1)</script>", "=cmd()", '<a href="x">b</a> &amp; %{x}']
 SECRET = "hunter2hunter2"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need_program("chromium"))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from abreast import __version__
-from abreast.cli.commands import comparing, reading, tracking, upkeep
+from abreast.cli.commands import comparing, github, reading, tracking, upkeep
 from abreast.cli.init import init
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -55,3 +55,4 @@ app.command(short_help="Show how far comparisons are.")(upkeep.status)
 app.command()(upkeep.clean)
 app.command()(upkeep.schema)
 app.add_typer(tracking.history, name="history")
+app.add_typer(github.app, name="github")

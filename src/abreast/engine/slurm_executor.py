@@ -22,6 +22,7 @@ from abreast.config.model import SiteSettings
 from abreast.engine.errands import Building, Measuring
 from abreast.engine.wiring import Wiring
 from abreast.files import write_text
+from abreast.machines import sandbox
 from abreast.reports.formatting import count
 from abreast.scheduling import slurm
 from abreast.scheduling.requests import Resources, Site
@@ -135,10 +136,11 @@ class _Executor(RemoteExecutor):  # type: ignore[misc]
         def options(minutes: int) -> list[str]:
             return self.wiring.site.translate({**resources, "runtime": minutes}, cpus)
 
-        log = plan.board.logs / f"{name}.log"
-        self._supervisor.add(
-            errand, Job(name, request, resources["runtime"], options, job.shellcmd, log)
-        )
+        script, log = job.shellcmd, plan.board.logs / f"{name}.log"
+        if sandbox.are_jobs_confined():
+            # Slurm opens the log outside the sandbox, so no job may put a link in its place.
+            script, log = sandbox.confined(script), Path(".snakemake", log.name).resolve()
+        self._supervisor.add(errand, Job(name, request, resources["runtime"], options, script, log))
         return errand
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 import tempfile
 import time
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class Remote:
 def pull(folder: Path, remote: Remote) -> None:
     try:
         tip = _fetch(folder, remote)
-        missing = sorted(_files_at(remote, tip) - _files_in(folder))
+        missing = sorted(_files_at(remote.git, tip) - _files_in(folder))
     except GitError as error:
         raise InputError(
             f"cannot read the history's branch {remote.branch}. Check 'history.remote'.\n{error}"
@@ -54,7 +55,7 @@ def push(folder: Path, remote: Remote) -> None:
     try:
         tip = _fetch(folder, remote)
         for attempt in range(1, _MOST_ATTEMPTS + 1):
-            if not (new := sorted(_files_in(folder) - _files_at(remote, tip))):
+            if not (new := sorted(_files_in(folder) - _files_at(remote.git, tip))):
                 return
             update = f"{_commit(folder, new, remote.git, tip)}:refs/heads/{remote.branch}"
             try:
@@ -73,23 +74,34 @@ def push(folder: Path, remote: Remote) -> None:
         ) from None
 
 
+def copy_unpushed(folder: Path, git: Git, destination: Path) -> None:
+    """For another machine to push: what the branch lacked at the last pull."""
+    for name in _files_in(folder) - _files_at(git, _known_tip(folder, git)):
+        with replacing(destination / name) as draft:
+            shutil.copyfile(folder / name, draft)
+
+
+def _known_tip(folder: Path, git: Git) -> str | None:
+    note = folder / TIP
+    return git.object(f"{note.read_text()}^{{commit}}") if note.exists() else None
+
+
 def _fetch(folder: Path, remote: Remote) -> str | None:
     """The branch's tip, if it exists yet."""
-    git, ref, note = remote.git, f"refs/heads/{remote.branch}", folder / TIP
+    git, ref = remote.git, f"refs/heads/{remote.branch}"
     listed = (line.split() for line in git.run("ls-remote", "--", remote.url(), ref).splitlines())
     tip = next((commit for commit, name in listed if name == ref), None)
-    known = note.read_text() if note.exists() else None
-    known = known and git.object(f"{known}^{{commit}}")
+    known = _known_tip(folder, git)
     if tip and tip != known:
         plain = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
         since = [f"--negotiation-tip={known}"] if known else []
         git.run("fetch", "--quiet", *plain, *since, "--", remote.url(), ref)
-        write_text(note, tip)
+        write_text(folder / TIP, tip)
     return tip
 
 
-def _files_at(remote: Remote, tip: str | None) -> set[str]:
-    listing = remote.git.run("ls-tree", "-rz", "--name-only", "--full-tree", tip) if tip else ""
+def _files_at(git: Git, tip: str | None) -> set[str]:
+    listing = git.run("ls-tree", "-rz", "--name-only", "--full-tree", tip) if tip else ""
     return {*filter(_OWN_FILE.fullmatch, listing.split("\0"))}
 
 

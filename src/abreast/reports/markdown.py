@@ -1,5 +1,6 @@
 """The comparison as GitHub-flavoured Markdown."""
 
+import functools
 import re
 
 import jinja2
@@ -9,14 +10,20 @@ from abreast.results.comparison import Comparison
 
 
 def render(comparison: Comparison) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("abreast.reports"),
+    return templates().get_template("report.md.j2").render(summary=Summary(comparison))
+
+
+@functools.cache
+def templates(*packages: str) -> jinja2.Environment:
+    """The report's own, and those of these packages."""
+    found = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*map(jinja2.PackageLoader, ("abreast.reports", *packages))]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"code": _code, "cell": _cell, "text": _text, "fenced": _fenced}
-    return templates.get_template("report.md.j2").render(summary=Summary(comparison))
+    found.filters |= {"code": _code, "cell": _cell, "text": _text, "fenced": fenced}
+    return found
 
 
 def _code(text: str) -> str:
@@ -34,11 +41,11 @@ def _cell(text: str) -> str:
 
 def _text(text: str) -> str:
     escaped = re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", text)
-    # A word joiner, since no escape keeps GitHub from seeing a mention or a link.
-    return re.sub(r"@|:(?=//)|(?<=www)\.", r"\g<0>&#8288;", escaped)
+    # A word joiner, since no escape keeps GitHub from seeing a mention, a link or an issue.
+    return re.sub(r"(?i)@|:(?=//)|www(?=\.)|(#|\bGH-)(?=\d)", r"\g<0>&#8288;", escaped)
 
 
-def _fenced(lines: list[str]) -> str:
+def fenced(lines: list[str]) -> str:
     text = "\n".join(lines)
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
 

@@ -1,0 +1,10 @@
+name: Benchmarks
+on: # zizmor: ignore[dangerous-triggers] No job with a writing token runs a pull request's code.
+  issue_comment: {types: [created]}
+  pull_request_target: {types: [labeled]}
+permissions: {}
+jobs:
+  benchmarks:
+    uses: OWNER/abreast/.github/workflows/benchmark.yml@0000000000000000000000000000000000000000
+    permissions: {contents: read, pull-requests: write, statuses: write}
+    with: {runner: login-node, profile: slurm, timeout-minutes: 1380}

@@ -1,0 +1,1 @@
+"""Benchmarks from GitHub Actions, in three jobs: accept, measure and post."""
