@@ -224,6 +224,11 @@ def test_nothing_is_overwritten_or_hidden(project):
     assert subprocess.run(["git", "diff", "--quiet"], cwd=project.path).returncode == 0
 
 
+def test_a_folder_without_commits_is_refused(project):
+    project.write({"CMakeLists.txt": START})
+    assert "commit the project first" in init(project, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("args", "said"),
     [

@@ -25,6 +25,11 @@ def adopt(folder: Path | None, definitions: Sequence[str], configfile: Path | No
     repository = open_source(".", store)
     if (tree := repository.files) is None:
         raise InputError("This repository has no working tree. Run this in a clone of it.")
+    if not repository.git.object("HEAD"):
+        raise InputError(
+            "This folder has no commits, and Abreast compares git revisions. "
+            "Run this in a project's clone, or commit the project first."
+        )
     proposal = None if has_config else survey(repository, store, _within(folder), options, _say)
 
     # Taken for edits, the new files would move the default baseline. A link counts as itself.
@@ -43,8 +48,6 @@ def adopt(folder: Path | None, definitions: Sequence[str], configfile: Path | No
             f"One piece is missing: no harness that Abreast knows is used by "
             f"{some(proposal.unread)}. In {config}, give each a 'pattern' for what it prints."
         )
-    if not repository.git.object("HEAD"):
-        print("Abreast compares git revisions, so commit the project first.")
     named = f" --configfile {shlex.quote(str(config))}" if config != DEFAULT_FILE else ""
     on_slurm = (
         "snakemake --profile slurm compare" if has_workflow else "abreast compare --profile slurm"
@@ -72,7 +75,9 @@ def _options(definitions: Sequence[str]) -> dict[str, str]:
     for definition in definitions:
         if "=" not in definition[1:]:
             raise InputError(f"-D {definition}: this has no value. Write NAME=VALUE.")
-    return dict(definition.partition("=")[::2] for definition in definitions)
+    pairs = (definition.partition("=")[::2] for definition in definitions)
+    # The search must know a switch by its name, to leave it alone.
+    return {name.removesuffix(":BOOL"): value for name, value in pairs}
 
 
 def _within(folder: Path | None) -> Path | None:
