@@ -1,5 +1,6 @@
 """One job's addition to a series: a survey of both sides, and then the loop."""
 
+import gc
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,8 @@ from abreast.measuring.task import MeasureTask
 from abreast.measuring.watch import GpuWatch
 
 _GPU_LENGTHENING = 8  # An idle GPU takes longer to raise its clock than a cache takes to fill.
+# Rows form no cycles. At its usual pace the collector takes a quarter of the time between launches.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def is_busy(task: MeasureTask) -> bool:
@@ -53,6 +56,7 @@ def measure(
 
     `variables` are set for every launch, over all others.
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
         journal, gpu = Journal(task.series), task.subject.gpu
         job = _new_job(task, journal)

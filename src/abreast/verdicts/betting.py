@@ -8,6 +8,7 @@ that the wealth ever reaches 1/alpha is at most alpha (Ville's inequality).
 import bisect
 import functools
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -80,8 +81,8 @@ class Game:
         leads = [1 + sign * offset for offset in noise for sign in (1, -1)]
         options = []
         for reach in _REACHES:
-            scores = [max(-1, min(1, lead / reach)) for lead in leads]
-            gain, risk = sum(scores), 1 + sum(score * score for score in scores)
+            scores = [1 if x >= reach else -1 if x <= -reach else x / reach for x in leads]
+            gain, risk = sum(scores), 1 + sum(map(operator.mul, scores, scores))
             options.append((gain * gain / risk, Bet(min(gain / risk, _BOLDEST_TUNED_STAKE), reach)))
         return max(options)[1]
 
