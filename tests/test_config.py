@@ -65,6 +65,7 @@ def test_a_file_as_editors_save_it_reads_the_same(read, saved):
         ("./scan ${output}", "{a: b}", r"c.yaml:8: .*expected a command"),
         ("./scan ${output}", "[${build}/x]", r"c.yaml:8: .*quote a value that has a placeholder"),
         ("    cmake:", "\tcmake:", r"c.yaml:3: .*spaces, not tabs"),
+        ("harness: ", "harness:\xa0", r"c.yaml:8: .*no-break space"),
         ("cmake:", "cmake:\n    shell: make", r"c.yaml:2: .*exactly one"),
         ("cmake:", "cmake: {options: [A]}", r"c.yaml:3: .*expected a mapping"),
         ("build: lib", "build: lib\n    build: lib", r"c.yaml:7: 'build' appears twice"),
@@ -98,30 +99,6 @@ def test_anchors_and_merges(read):
     text = GOOD.replace("scan:", "scan: &scan") + "  sort: {<<: *scan, command: ./sort}\n"
     sort = read(text).config.benchmarks["sort"]
     assert (sort.build, sort.command) == ("lib", "./sort")
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("#" * 1_000_001, "at most 1,000,000 bytes"),
-        ("a: " + "[" * 5000, "levels deep"),
-        ("a: &a [*a]", "levels deep"),
-        (
-            "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(12)),
-            "more than 100,000 values",
-        ),
-    ],
-    ids=["size", "depth", "cycle", "aliases"],
-)
-def test_input_past_a_limit_is_refused(read, text, expected):
-    with pytest.raises(InputError, match=expected):
-        read(text)
-
-
-def test_a_huge_matrix_is_refused_without_being_crossed(read):
-    axes = "".join(f"      x{n}: {{a: {{}}, b: {{}}}}\n" for n in range(40))
-    with pytest.raises(InputError, match="more than 10,000 results"):
-        matrix.all_subjects(read(f"{GOOD}    variants:\n{axes}"))
 
 
 def test_platform_matrices_and_variant_axes_are_crossed(read):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from abreast.config.values import (
+    MAX_AXES,
     CommandText,
     Count,
     Duration,
@@ -125,6 +126,7 @@ class Benchmark(Variant):
     exclude: Words = Field(default=[], description="The platforms where it does not run.")
     variants: dict[Name, Annotated[dict[Name, Variant], Field(min_length=1)]] = Field(
         default={},
+        max_length=MAX_AXES,
         description="Axes, crossed. Each value of an axis has `env` and `args`. A variant is "
         "named by its values, like `batched,in-order`, or `default`.",
     )

@@ -1,5 +1,6 @@
 """YAML read as typed: every scalar stays text, and remembers where it came from."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from abreast.errors import InputError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
+_LONGEST_WORD = 300
 
 KeyPath = tuple[str | int, ...]
 
@@ -31,7 +34,8 @@ class Document:
         prefixes = (path[:length] for length in range(len(path), -1, -1))
         origin = next(self.origins[prefix] for prefix in prefixes if prefix in self.origins)
         key = ".".join(map(str, path))
-        return InputError(f"{origin}: {key}: {message}" if key else f"{origin}: {message}")
+        text = f"{origin}: {key}: {message}" if key else f"{origin}: {message}"
+        return InputError(re.sub(rf"(\S{{{_LONGEST_WORD}}})\S{{4,}}(\S\S)", r"\1...\2", text))
 
     @contextmanager
     def blaming(self, *path: str) -> Iterator[None]:
@@ -89,15 +93,35 @@ def _merge(target: dict[str, Any], update: dict[str, Any]) -> None:
             target[key] = value
 
 
+class _TooManyValuesError(Exception):
+    pass
+
+
+class _CountingLoader(yaml.BaseLoader):
+    """Stops at the limit, since reading a megabyte of short values takes seconds."""
+
+    values = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        is_key = isinstance(parent, yaml.MappingNode) and index is None
+        self.values += not is_key
+        if self.values > MAX_VALUES:
+            raise _TooManyValuesError(self.line)
+        return super().compose_node(parent, index)
+
+
 @dataclass
 class _Reader:
     origin: str
     origins: dict[KeyPath, str]
     values: int = 0
+    characters: int = 0
 
     def read(self, content: bytes, path: KeyPath) -> object:
         try:
-            node = yaml.compose(content, Loader=yaml.BaseLoader)
+            node = yaml.compose(content, Loader=_CountingLoader)
+        except _TooManyValuesError as error:
+            raise self._too_many(*error.args) from None
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error, content) from None
         except yaml.YAMLError:
@@ -112,11 +136,12 @@ class _Reader:
         if len(path) > MAX_DEPTH:
             raise self._too_deep(line)
         if self.values > MAX_VALUES:
-            raise self._error(line, f"more than {MAX_VALUES:,} values. Split the config.")
+            raise self._too_many(line)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path)
         if isinstance(node, yaml.SequenceNode):
             return [self._child(item, item, (*path, i)) for i, item in enumerate(node.value)]
+        self._count(node)
         if "\0" in node.value:
             raise self._error(line, "a value holds a NUL character. Remove it.")
         is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
@@ -133,6 +158,7 @@ class _Reader:
             line = key.start_mark.line
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error(line, "a key must be plain text. Put it in quotes.")
+            self._count(key)
             if key.value in own:
                 raise self._error(line, f"'{key.value}' appears twice. Keep one.")
             if key.value != "<<":
@@ -150,11 +176,23 @@ class _Reader:
         text = b"".join(content.splitlines()[line : line + 1])
         if b"\t" in text:
             advice = "Use spaces, not tabs."
+        elif "\N{NO-BREAK SPACE}".encode() in b"".join(content.splitlines()[: line + 1][-2:]):
+            advice = "This line or the one above has a no-break space. Type a plain one."
         elif b"${" in text:
             advice = 'Inside [...] or {...}, quote a value that has a placeholder: "${build}/x".'
         else:
             advice = "Check the indentation, brackets and quotes here and just above."
         return self._error(line, f"not valid YAML: {error.problem}. {advice}")
+
+    def _too_many(self, line: int) -> InputError:
+        return self._error(line, f"more than {MAX_VALUES:,} values. Split the config.")
+
+    def _count(self, node: yaml.Node) -> None:
+        """Each use of an alias counts again."""
+        self.characters += len(node.value)
+        if self.characters > MAX_CHARACTERS:
+            message = f"its aliases expand to more than {MAX_CHARACTERS:,} characters. Use fewer."
+            raise self._error(node.start_mark.line, message)
 
     def _too_deep(self, line: int) -> InputError:
         return self._error(line, f"nested more than {MAX_DEPTH} levels deep. Flatten it.")

@@ -17,6 +17,7 @@ from abreast.harnesses import HARNESSES
 from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")
+MAX_CHAIN = 50
 _COMMAND_LINE = "command line"
 _YAML_KEYS = ("platforms", "builds", "benchmarks", "verdict", "slurm", "history", "github")
 _REPEATABLE_KEYS = ("platform", "benchmark", "variant")
@@ -25,6 +26,8 @@ _CONTRAST_KEY = re.compile(r"(baseline|candidate)_(variant|platform)")
 _ADVICE = {
     "missing": "this key is required. Add it.",
     "too_short": "this is empty. Give at least one entry.",
+    "too_long": "this has more than {max_length} entries. Drop some.",
+    "string_too_long": "this name has more than {max_length} characters. Shorten it.",
     "string_type": "expected one value, not a list or a mapping. If it is text, put it in quotes.",
     "list_type": "expected a list, like [one, two].",
     "dict_type": "expected a mapping, like {name: value}. Mind the space after the colon.",
@@ -116,9 +119,9 @@ def _explain(document: Document, details: ErrorDetails) -> InputError:
     if details["type"] == "value_error":
         return document.error(path, str(context["error"]))
     if details["type"] in _ADVICE:
-        return document.error(
-            path, _ADVICE[details["type"]].replace("{input}", str(details["input"]))
-        )
+        facts = {**context, "input": details["input"]}
+        advice = re.sub(r"{(\w+)}", lambda name: str(facts[name[1]]), _ADVICE[details["type"]])
+        return document.error(path, advice)
     return document.error(path, f"{details['msg']}, not '{details['input']}'.")
 
 
@@ -128,8 +131,14 @@ def _check_needs(config: Config, document: Document) -> None:
             if needed not in config.builds:
                 advice = did_you_mean(needed, config.builds)
                 raise document.error(("builds", name, "needs"), f"no build '{needed}'. {advice}")
+    needs = {name: build.needs for name, build in config.builds.items()}
+    depths: dict[str, int] = {}
     try:
-        graphlib.TopologicalSorter({n: one.needs for n, one in config.builds.items()}).prepare()
+        for name in graphlib.TopologicalSorter(needs).static_order():
+            depths[name] = 1 + max((depths[needed] for needed in needs[name]), default=0)
+            if depths[name] > MAX_CHAIN:
+                message = f"more than {MAX_CHAIN} builds need one another in turn. Join some."
+                raise document.error(("builds", name, "needs"), message)
     except graphlib.CycleError as error:
         circle = error.args[1]
         message = f"these need each other: {', '.join(circle[1:])}. Break the circle."

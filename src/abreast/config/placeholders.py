@@ -18,6 +18,7 @@ _ONLY_WHERE = {
     "arch": "on a CUDA or ROCm platform, or one that lists it, like gpu: {arch: [90]}",
     "kokkos_arch": "on a platform with one GPU architecture",
 }
+_LONGEST_VARIABLE = 128 * 1024  # Linux's MAX_ARG_STRLEN.
 # Stop at the first error, and leave braces alone.
 BASH = ("bash", "+B", "-e", "-o", "pipefail", "-c")
 
@@ -47,7 +48,14 @@ class Scope:
     def with_variables(self, templates: Mapping[str, str]) -> "Scope":
         scope = self
         for name, template in templates.items():
-            scope = Scope(self.names, {**scope.environment, name: scope.text(template)})
+            value = scope.text(template)
+            if len(value) > _LONGEST_VARIABLE:  # Each may repeat the one before many times.
+                raise InputError(
+                    f"{name} has more than {_LONGEST_VARIABLE:,} characters, which no program can "
+                    "be given. Put the text in a file.",
+                    template,
+                )
+            scope = Scope(self.names, {**scope.environment, name: value})
         return scope
 
     def text(self, template: str) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from abreast.config.values import (
+    MAX_AXES,
     CommandText,
     Count,
     Duration,
@@ -93,6 +94,7 @@ class Platform(Section):
     env: Variables = Field(default={}, description="Variables for building and measuring.")
     matrix: dict[Name, Annotated[Words, Field(min_length=1)]] = Field(
         default={},
+        max_length=MAX_AXES,
         description="Axes of values, crossed. Each combination is a platform, named like "
         "`a100-11.8`.",
     )

@@ -27,6 +27,7 @@ _SECONDS = {
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
     **dict.fromkeys(["h", "hr", "hour", "hours"], 3600),
 }
+MAX_AXES = 50
 _LONGEST_DURATION = 1000 * 3600
 
 
