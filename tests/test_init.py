@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import clusters
 import jsonschema
 import pytest
 import yaml
@@ -72,6 +73,16 @@ endif()
     assert [*project.verdicts().values()] == ["regressed"]
 
 
+def test_a_project_that_has_its_config_is_made_ready_for_slurm(project):
+    project.two_commits()
+    project.configure(store=str(project.folder / "another store"))
+    assert "snakemake --profile slurm compare" in init(project).stdout
+    with clusters.started() as cluster:
+        project.snakemake("--profile", "slurm", "compare", env=cluster.env)
+        assert cluster.jobs(project) == [("cpu", "run")]
+    assert project.verdicts() == {"a": "regressed", "b": "unchanged"}
+
+
 def test_options_that_fail_are_switched_off_and_benchmarks_behind_tests_are_found(project):
     cmake = f"""{START}
 option(WITH_SERVER "" ON)
@@ -129,7 +140,8 @@ endforeach()
             "find_package(NoSuchHarness REQUIRED)\nendif()",
             ["-DBUILD_BENCHMARKS=ON", "CMakeLists.txt:5", "NoSuchHarness"],
         ),
-        ("find_package(NoSuchHarness QUIET)", ["looked in vain for NoSuchHarness"]),
+        ("find_package(NoSuchHarness QUIET)", ["builds a.cc", "in vain for NoSuchHarness"]),
+        ("cmake_minimum_required(VERSION 99.0)", ["99.0 or higher", "pip install"]),
         (
             "include(FetchContent)\nFetchContent_Declare(gone GIT_REPOSITORY /no/such/repository)\n"
             "FetchContent_MakeAvailable(gone)",
@@ -138,10 +150,17 @@ endforeach()
     ],
 )
 def test_a_missing_dependency_is_named_and_nothing_is_written(project, cmake, said):
-    project.commit({"CMakeLists.txt": START.replace(" C)", " NONE)") + cmake})
+    project.commit({"CMakeLists.txt": START.replace(" C)", " NONE)") + cmake, "a.cc": GOOGLE})
     error = init(project, status=2).stderr
     assert [words for words in said if words not in error] == []
     assert untracked(project) == []
+
+
+def test_a_project_without_benchmarks_is_told_so_whatever_else_fails(project):
+    cmake = 'option(TESTS "" ON)\nif(TESTS)\nfind_package(NoSuchTests REQUIRED)\nendif()'
+    project.commit({"CMakeLists.txt": START.replace(" C)", " NONE)") + cmake})
+    error = init(project, status=2).stderr
+    assert ("No source file uses a harness" in error, "NoSuchTests" in error) == (True, False)
 
 
 def test_an_unknown_harness_leaves_a_config_that_lacks_only_its_pattern(project):

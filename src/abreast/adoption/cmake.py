@@ -1,15 +1,13 @@
-"""Turns what CMake's trials showed into a build and its benchmarks, or names what is missing."""
+"""Turns what CMake's trials showed into a build and its benchmarks."""
 
 import os
 import shlex
-import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
-from abreast.adoption import signs
+from abreast.adoption.cmake_diagnosis import diagnosis
 from abreast.adoption.cmake_model import Executable
-from abreast.adoption.cmake_search import MANIFEST, Reasons, search, spelled
+from abreast.adoption.cmake_search import Reasons, search
 from abreast.adoption.cmake_trial import Trial
 from abreast.adoption.proposal import (
     Explained,
@@ -24,12 +22,10 @@ from abreast.adoption.proposal import (
 _BUILD = "project"
 _MOST_APART = 4
 """More executables of one kind become one benchmark, and so share one budget."""
-_MOST_ERRORS, _MOST_ERROR_LINES = 3, 14
 
 
 def propose(site: Site) -> Proposal:
     tried = search(site)
-    failed = [trial for trial, _ in tried if trial.error]
     for trial, reasons in reversed(tried):
         if trial.benchmarks:
             proposal = _proposal(site, trial, reasons, trial.benchmarks)
@@ -37,21 +33,17 @@ def propose(site: Site) -> Proposal:
                 proposal.notes.append(f"No harness that Abreast knows is used by {some(others)}.")
             return proposal
     # What fails to configure probably holds the benchmarks, so its error comes before a guess.
-    if not any(map(_asks_for_benchmarks, failed)):
+    if not any(trial.fails_for_benchmarks for trial, _ in tried):
         for trial, reasons in tried:
             if unknown := _unknown(trial):
                 proposal = _proposal(site, trial, reasons, unknown)
                 proposal.unread = list(proposal.benchmarks)
                 return proposal
-    raise NothingFoundError("\n".join(_diagnosis(site, [trial for trial, _ in tried])))
+    raise NothingFoundError("\n".join(diagnosis(site, [trial for trial, _ in tried])))
 
 
 def _unknown(trial: Trial) -> list[Executable]:
     return [one for one in trial.executables if one.is_named_a_benchmark and not one.harness]
-
-
-def _asks_for_benchmarks(trial: Trial) -> bool:
-    return any(signs.BENCHMARK_WORD.search(name) for name in trial.guards)
 
 
 def _proposal(site: Site, trial: Trial, reasons: Reasons, chosen: list[Executable]) -> Proposal:
@@ -99,32 +91,3 @@ def _free_name(folder: str, proposal: Proposal, chosen: list[Executable]) -> str
     while name in {*proposal.benchmarks, *(one.target for one in chosen)}:
         name += "+"
     return name
-
-
-def _diagnosis(site: Site, trials: list[Trial]) -> Iterator[str]:
-    manifest = Path(site.folder, MANIFEST)
-    failed = sorted((t for t in trials if t.error), key=lambda t: not _asks_for_benchmarks(t))
-    if failed and _asks_for_benchmarks(failed[0]):
-        failed = [trial for trial in failed if _asks_for_benchmarks(trial)]
-    errors: dict[str, Trial] = {}
-    for trial in failed:
-        errors.setdefault(trial.error or "", trial)
-    for error, trial in [*errors.items()][:_MOST_ERRORS]:
-        yield f"{manifest} does not configure {spelled(trial.options)}:"
-        lines = [line for line in error.splitlines() if line.strip()]
-        yield textwrap.indent("\n".join(lines[:_MOST_ERROR_LINES]), "    ")
-    if any(trial.failed_to_fetch for trial in failed):
-        yield (
-            "It cannot download a dependency. Give it the network, or a copy with "
-            "'abreast init -D FETCHCONTENT_SOURCE_DIR_<NAME>=FOLDER'."
-        )
-    elif failed:
-        yield "Install what it lacks, or give options with 'abreast init -D NAME=VALUE'."
-    else:
-        switched = dict.fromkeys(name for trial in trials for name in trial.options)
-        also = f", not even with {some([*switched])}" if switched else ""
-        yield f"{manifest} has no executable that uses a known harness{also}."
-        if packages := sorted({name for trial in trials for name in trial.not_found}):
-            yield f"It looked in vain for {some(packages)}. Install what its benchmarks need."
-        else:
-            yield "If an option brings them in, give it with 'abreast init -D NAME=VALUE'."

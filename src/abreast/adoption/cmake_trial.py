@@ -44,6 +44,10 @@ class Trial:
     def benchmarks(self) -> list[Executable]:
         return [one for one in self.executables if one.harness]
 
+    @property
+    def fails_for_benchmarks(self) -> bool:
+        return any(signs.BENCHMARK_WORD.search(name) for name in self.guards)
+
 
 def configure(site: Site, options: Mapping[str, str]) -> Trial:
     folders = Folders(site.root)

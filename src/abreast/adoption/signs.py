@@ -9,6 +9,7 @@ from typing import Literal
 from abreast.harnesses import HARNESSES
 
 BENCHMARK_WORD = re.compile(r"bench|(?<![a-z])perf(ormance|tests?)?(?![a-z])", re.IGNORECASE)
+_COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu")
 _VENDORED = re.compile(
     r"(third|3rd)[-_]?party|vendor(ed)?|extern(als?)?|ext|_?deps|subprojects", re.IGNORECASE
 )
@@ -28,6 +29,13 @@ def harness_in(text: str, language: Literal["cpp", "rust"]) -> str | None:
         if sign and re.search(sign, text):
             return name
     return None
+
+
+def benchmark_sources(source: Path, submodules: list[str]) -> list[str]:
+    """The project's own C++ files that use a known harness, whether or not anything builds them."""
+    paths = (path.relative_to(source) for path in source.rglob("*.c*"))
+    own = (p for p in paths if p.suffix in _COMPILED and not is_vendored(p, submodules))
+    return sorted(str(path) for path in own if harness_in(text_of([source / path]), "cpp"))
 
 
 def is_vendored(path: PurePath, submodules: Iterable[str]) -> bool:
