@@ -50,8 +50,8 @@ def commands(command=None, words=()):
 
 
 def test_each_commands_help_has_an_example():
-    visible = ((words, one) for words, one in commands() if not one.hidden)
-    examples = {" ".join(("abreast", *words)): one.help or "" for words, one in visible}
+    runnable = ((words, one) for words, one in commands() if one.callback)
+    examples = {" ".join(("abreast", *words)): one.help or "" for words, one in runnable}
     assert [name for name, text in examples.items() if name not in text] == []
 
 
