@@ -11,14 +11,18 @@ from support import json_benchmark, lines, need
 PROBE = r"""
 #include <sched.h>
 #include <unistd.h>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <random>
 #include <thread>
 #include <vector>
 int main(int, char** argv) {
-  if (std::getenv("THREADS"))
+  std::ifstream earlier(std::getenv("LAUNCH_LOG"));
+  bool is_warm = std::count(std::istreambuf_iterator<char>(earlier), {}, '\n') >= 2;
+  if (std::getenv("THREADS") || (std::getenv("IN_BLOCK") && is_warm))
     std::thread([] { for (volatile int n = 0; n < 5e6;) n = n + 1; }).join();
   if (std::getenv("HELPER") && !fork()) pause();
   if (const char* size = std::getenv("MEGABYTES")) {
@@ -49,13 +53,13 @@ def compare(project, baseline, candidate, **settings):
     return project.launches
 
 
-@pytest.mark.parametrize("company", ["NONE", "THREADS", "HELPER"])
-def test_launches_get_one_core_unless_either_side_has_threads(project, company):
+@pytest.mark.parametrize("company", ["IN_BLOCK", "THREADS", "HELPER"])
+def test_launches_get_one_core_unless_either_sides_warm_up_has_threads(project, company):
     cores = len(os.sched_getaffinity(0))
     need(cores > 1, "two cores")
     launches = compare(project, {}, {"env": {company: 1}})
     counts = [int(count) for count, *_ in launches]
-    assert counts == [cores] * 2 + [1 if company == "NONE" else cores] * 14
+    assert counts == [cores] * 2 + [1 if company == "IN_BLOCK" else cores] * 14
 
 
 def test_addresses_are_alike_within_a_pair_and_move_between_pairs(project):

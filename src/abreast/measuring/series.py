@@ -58,7 +58,7 @@ class Series:
         self.set_aside: Counter[str] = Counter()
         """The disturbed pairs, by cause."""
         self.threaded: set[str] = set()
-        """The cases of launches that used more than one thread or process."""
+        """The cases of warm-ups and pairs that used more than one thread or process."""
         self.open_tracks: dict[str, Track] = {}
         """By case that more pairs could decide: its first such metric."""
         self._unpaired: defaultdict[tuple[str, float], deque[tuple[str, int]]] = defaultdict(deque)
@@ -190,7 +190,8 @@ class Series:
         launched = own if launch.cases is None else (self._renamed(launch, c) for c in launch.cases)
         wanted = [case for case in launched if case in self.selected]
         self._count(launch, is_wanted=bool(wanted))
-        if launch.threaded:
+        # Where addresses are random, Google Benchmark starts a child to see if it can fix them.
+        if launch.threaded and not record.shuffled:
             self.threaded.update(wanted)
         pace = record.pace if self.task.harness.case_seconds else Pace(shuffled=record.shuffled)
         # An interruption spoils one short repetition and spares the others. What the best of them
