@@ -53,7 +53,12 @@ def test_a_comment_leads_through_a_real_build_to_the_reply(actions, project, hub
     actions.job("post", 1, request=request)
     [reply] = hub.replies
     wanted = ["Slower: 1 regressed", "Job: finished", "Benchmarks: 1 finished", "xychart-beta"]
-    wanted += [base[:10], f"{head[:10]} Slow it down", "<code>cpu/text/default</code>", "/build/bench"]
+    wanted += [
+        base[:10],
+        f"{head[:10]} Slow it down",
+        "<code>cpu/text/default</code>",
+        "/build/bench",
+    ]
     assert [text for text in wanted if text not in reply] == []
     assert [(one["commit"], one["state"]) for one in hub.statuses] == [
         (head, "pending"),
