@@ -116,7 +116,8 @@ def test_two_runs_at_once_keep_their_own_replies(actions, hub):
 @pytest.mark.parametrize(("job", "words"), [("failure", "failed"), ("cancelled", "was cancelled")])
 def test_a_job_that_ended_early_says_so(ask, actions, hub, job, words):
     finish = ask(fail_on_regression="true")
-    (actions.folder / "outcome.json").unlink()
+    if job == "failure":  # Otherwise it is an earlier attempt's.
+        (actions.folder / "outcome.json").unlink()
     assert finish(job) == ExitStatus.FAILED
     assert f"No verdict: the job {words}." in hub.replies[0]
     assert f"No verdict: the job {words}." in actions.summary

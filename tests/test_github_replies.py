@@ -66,7 +66,7 @@ def test_names_and_output_stay_text(name, variant, text):
     assert [len(row) for row in rows] == [8] * 6
     assert html.unescape(re.sub("</?code>", "", rows[1][2])).strip() == printable(name).strip()
     assert page.count("<details>") == 3
-    rendered(refusal(text, ["run-benchmark"]))
+    rendered(refusal(text, ["run-benchmark"], "gpu"))
 
 
 @pytest.mark.parametrize(

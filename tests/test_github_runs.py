@@ -1,6 +1,7 @@
 """From an event, through real builds and the Action's steps, to the comment."""
 
 import json
+import os
 import re
 import shutil
 
@@ -36,6 +37,7 @@ def test_a_comment_leads_through_a_real_build_to_the_reply(actions, project, hub
     project.git("add", ".")
     benchmark = {"build": "lib", "harness": "json", "command": "${build}/bench ${output}"}
     builds = {"lib": {"cmake": {"options": {"TEXTKIT_BENCHMARKS": "ON"}}}}
+    benchmark["filter"] = "count_words"
     base = actions.configure(
         builds=builds, benchmarks={"text": benchmark}, fail_on_regression="true"
     )
@@ -44,7 +46,7 @@ def test_a_comment_leads_through_a_real_build_to_the_reply(actions, project, hub
     project.git("restore", ".")
     head = actions.open_pull(changed)
 
-    request = actions.comment("/run-benchmark \u2014filter count_words\r\n").job("accept")
+    request = actions.comment(" /run-benchmark \u2014save new\r\n").job("accept")
     [first] = hub.replies
     assert "under way" in first
     actions.job("measure", request=request)
@@ -127,7 +129,12 @@ def fork(actions, project):
     home.mkdir()
     for path in (home / ".netrc", actions.runner / ".credentials"):
         path.write_text("hunter2")
+    # As uv lays out its Pythons.
+    (home / "pythons/real/bin").mkdir(parents=True)
+    (home / "pythons/link").symlink_to("real")
     actions.variables |= {
+        "PATH": f"{home}/pythons:{home}/pythons/link/bin:{os.environ['PATH']}",
+        "CCACHE_REMOTE_STORAGE": "redis://hunter2",
         "HOME": str(home),
         "TRUSTED": str(project.store),
         "API_KEY": "hunter2hunter2",
@@ -150,6 +157,7 @@ def test_a_fork_changes_nothing_that_trusted_runs_read(actions, project, hub, fo
     assert "Slower: 1 regressed, 1 unchanged" in hub.replies[0]
     assert "Saved as `release`, for this pull request only" in hub.replies[0]
     assert trusted() == before
+    assert len(list(actions.folder.glob("builds/*/*/log.txt"))) == 2
     assert not list(project.folder.rglob("planted"))
     actions.comment("/run-benchmark --compare release").run()
     assert "No change: 2 unchanged" in hub.replies[1]

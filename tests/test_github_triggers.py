@@ -111,6 +111,15 @@ def test_the_baseline_is_the_merge_base_with_the_pull_requests_own_target(action
     [reply] = actions.hub.replies
     assert all(text in reply for text in ("under way", "/actions/runs/1", fork_point, head))
     assert actions.comment("/run-benchmark --compare baseline").accept().baseline == "baseline"
+    assert actions.comment("/run-benchmark --compare HEAD~1").accept().baseline == f"{head}~1"
+
+
+def test_only_the_plain_question_sets_the_commits_status(actions):
+    actions.configure(fail_on_regression="true")
+    actions.open_pull()
+    for options in ("", "--filter b", "--env A=1", "--compare v1"):
+        actions.comment(f"/run-benchmark {options}").accept()
+    assert [one["context"] for one in actions.hub.statuses] == ["abreast/benchmarks"]
 
 
 def test_other_events_start_nothing_and_get_no_reply(actions):

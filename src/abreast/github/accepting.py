@@ -1,5 +1,6 @@
 """The first job: decides whether an event starts a run, and of what. It runs nobody's code."""
 
+import re
 import tempfile
 from contextlib import chdir
 from dataclasses import dataclass
@@ -106,7 +107,7 @@ class Gate:
                 raise InputError("Only someone with write permission can start a run. Ask one.")
             request = self._of_pull(asking, lines, rules)
         except InputError as error:
-            text = reply.refusal(str(error), list(triggers.all_commands))
+            text = reply.refusal(str(error), list(triggers.all_commands), self._name)
             runner.add_to_summary(text)
             with posting.Poster(client, self._name) as poster:
                 poster.say(Thread.of_pull(pull.number), lambda _: text)
@@ -126,13 +127,15 @@ class Gate:
         is_certain = asking.label and pull.is_trusted
         login = asking.user.login
         head = pull.head.sha if is_certain else seen_commit(self._client, pull, login, asking.time)
+        # On the runner, HEAD is the target branch.
+        compared = re.sub(r"^(git:)?(HEAD|@)(?=$|[~^])", head, command.compare or "")
         return self._request(
             rules,
             command,
             asked=lines[0] if lines else f"label {asking.label}",
             candidate=head,
-            baseline=command.compare or self._client.merge_base(rules.commit, head),
-            basis="" if command.compare else f"merge base with {pull.base.ref}",
+            baseline=compared or self._client.merge_base(rules.commit, head),
+            basis="" if compared else f"merge base with {pull.base.ref}",
             is_superseded=head != pull.head.sha,
             is_trusted=pull.is_trusted,
             pull=pull.number,
@@ -171,6 +174,8 @@ class Gate:
         config = rules.config
         name = command.name if command else USUAL_COMMAND
         context = "/".join(["abreast", self._name, *[name] * (name != USUAL_COMMAND)])
+        # Looking into a regression must not turn its status green.
+        is_gate = config.fail_on_regression and not (command and command.alters_the_question)
         is_here = config.history.remote in (None, "origin")
         facts.setdefault(
             "comment", config.github.comment if config.github.commit_comments else "never"
@@ -184,7 +189,7 @@ class Gate:
             configfile=None if rules.content is None else rules.path,
             config_commit=rules.commit,
             settings=settings,
-            status_name=context if config.fail_on_regression else None,
+            status_name=context if is_gate else None,
             history_branch=config.history.branch if is_here else None,
             **facts,
         )

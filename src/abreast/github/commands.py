@@ -28,6 +28,10 @@ class Command:
     compare: str | None = None
     save: str | None = None
 
+    @property
+    def alters_the_question(self) -> bool:
+        return bool(self.env or self.filter or self.compare)
+
 
 def slash_lines(body: str) -> list[str]:
     """Those that the author says: not quoted, and not code."""

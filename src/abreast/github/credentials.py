@@ -13,6 +13,7 @@ _RUNNERS_OWN = re.compile(
     r"(ACTIONS|INPUT|STATE)_.*|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY|EVENT_PATH)"
     r"|(GH|GITHUB)_\w*TOKEN|GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)|ABREAST_REQUEST"
 )
+_SHARED = re.compile(r"S?CCACHE_\w+|CMAKE_\w+_LAUNCHER|KRB5CCNAME")
 _TOKEN = re.compile(r"\b(gh[pousr]|github_pat)_\w{20,}")
 
 
@@ -37,9 +38,8 @@ def without_token(variables: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def without_secrets(variables: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in environment.keepable(variables).items()
-        if value is not None and name != "KRB5CCNAME"
-    }
+def for_strangers(variables: Mapping[str, str]) -> dict[str, str]:
+    """And without what leads to a cache that others read. Cargo's files may name a wrapper too."""
+    kept = environment.keepable(variables).items()
+    own = {k: v for k, v in kept if v is not None and not _SHARED.fullmatch(k)}
+    return own | {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}

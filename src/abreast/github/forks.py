@@ -34,14 +34,14 @@ def isolated(
     request: Request, project: Project, given: Conditions, *, on_cluster: bool
 ) -> Iterator[Conditions]:
     # A new store each time: planning starts the compilers that a project names, even from there.
-    store = workspace.home_of(request) / "store"
+    store = workspace.throwaway_store(request)
     own_key = digest(runner.repository(), request.pull or request.asked)
     archive = Archive(project.store.root / "forks" / own_key)
-    for folder in (store / "repositories", archive.folder):
+    for folder in (store / "repositories", store / workspace.LFS, archive.folder):
         folder.mkdir(parents=True, exist_ok=True)
     history = json.dumps({"folder": str(archive.folder).replace("$", "$$"), "branch": None})
     settings = [f"store={str(store).replace('$', '$$')}", f"history={history}"]
-    conditions = Conditions([], settings, credentials.without_secrets(given.variables), archive)
+    conditions = Conditions([], settings, credentials.for_strangers(given.variables), archive)
     with ExitStack() as held:
         if project.loaded.config.github.sandbox:
             conditions = _confined(request, project, conditions, store, on_cluster=on_cluster)
@@ -67,11 +67,12 @@ def _confined(
     main.require()
     variables = conditions.variables | {"TMPDIR": str(sandbox.SCRATCH)}
     variables |= {"ABREAST_TURNS": str(sandbox.SCRATCH / "turns")}
+    variables |= {"CARGO_HOME": str(store / "cargo")}
     if on_cluster:
         # Nothing that the submitting process obeys, such as git's settings, is a job's to write.
         jobs = Sandbox(
             hidden=hidden,
-            readable=[*lent, tree, store / "repositories"],
+            readable=[*lent, tree, store / "repositories", store / workspace.LFS],
             writable=[tree / RESULTS, store],
         )
         variables[sandbox.FOR_JOBS] = jobs.model_dump_json()

@@ -37,6 +37,7 @@ def measure(request: Request, profile: str | None, folder: Path) -> None:
         reply.Reply.checked(request, "success", found).fitting(runner.MOST_SUMMARY_BYTES)
     )
     if not request.is_trusted and workspace.tree_of(request).exists():
+        outcome.keep_build_logs(workspace.throwaway_store(request), folder)
         workspace.clear(request)
 
 

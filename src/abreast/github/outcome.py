@@ -54,9 +54,7 @@ def collect(tree: Path, folder: Path) -> tuple[Comparison | None, list[Setup]]:
         return _read_within(tree / RESULTS, tree / LATEST / name)
 
     for name in (COMPARISON, LAUNCHES, PAGE):
-        if content := read(name):
-            with replacing(folder / name) as draft:
-                draft.write_bytes(content)
+        _keep(read(name), folder / name)
     try:
         comparison = Comparison.model_validate_json(read(COMPARISON))
     except ValueError:
@@ -68,6 +66,18 @@ def collect(tree: Path, folder: Path) -> tuple[Comparison | None, list[Setup]]:
             details = Details.model_validate_json(read(f"{result_path(*result.names)}/{DETAILS}"))
             setups.append(_setup(result, details, worst[result.names]))
     return comparison, setups
+
+
+def keep_build_logs(store: Path, folder: Path) -> None:
+    """Of a store that is about to go."""
+    for log in store.glob("builds/*/*/log.txt"):
+        _keep(_read_within(store, log), folder / log.relative_to(store))
+
+
+def _keep(content: bytes, path: Path) -> None:
+    if content:
+        with replacing(path) as draft:
+            draft.write_bytes(content)
 
 
 def _setup(result: ResultSummary, details: Details, case: str) -> Setup:

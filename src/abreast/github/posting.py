@@ -75,8 +75,9 @@ class Poster:
 def post(request: Request, job: Job, folder: Path) -> ExitStatus:
     reply = Reply.checked(request, job, Outcome.load(folder))
     # Otherwise the measuring job has written the whole of it.
-    is_told = reply.outcome and job == "success"
-    runner.add_to_summary(reply.answer if is_told else reply.fitting(runner.MOST_SUMMARY_BYTES))
+    runner.add_to_summary(
+        reply.answer if reply.outcome else reply.fitting(runner.MOST_SUMMARY_BYTES)
+    )
     print(reply.answer)
     with Poster(Client(), request.name) as poster:
         if request.comment == "always" or (request.comment == "alert" and reply.is_alert):

@@ -23,6 +23,7 @@ _PRIORITIES = (
     *(("changed", 20), ("log", _LOG_LINES), ("notes", 5), ("variants", 3), ("changed", None)),
     *(("log", None), ("notes", None), ("variants", None), ("unchanged", None)),
 )
+_MORE_TIME = "set 'budget: {}' in the target branch's config, or narrow the run"
 _NOUNS = {
     "changed": "further row",
     "log": "line",
@@ -40,10 +41,12 @@ class Variant:
     output: list[str]
 
 
-def refusal(message: str, names: list[str]) -> str:
+def refusal(message: str, names: list[str], call: str) -> str:
     lines = [_clip(line) for line in formatting.log_lines(message, _LOG_LINES)]
     usage = " ".join(f"[--{option} {value}]" for option, value in commands.OPTIONS.items())
-    return _render("refusal", message=lines, usage=[f"/{name} {usage}" for name in names[:50]])
+    return _render(
+        "refusal", call=call, message=lines, usage=[f"/{name} {usage}" for name in names[:50]]
+    )
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class Reply:
     @staticmethod
     def checked(request: Request, job: Job, outcome: Outcome | None) -> "Reply":
         """A stranger's run can hand over any numbers, and any description of a machine."""
-        reply = Reply(request, job, outcome)
+        # A job that did not end has handed over nothing, but an earlier attempt may have.
+        reply = Reply(request, job, outcome if job == "success" else None)
         try:
             reply._text(dict.fromkeys(_NOUNS, 0))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
@@ -65,7 +69,7 @@ class Reply:
 
     @property
     def status(self) -> ExitStatus:
-        return self.outcome.status if self.outcome and self.job == "success" else ExitStatus.FAILED
+        return self.outcome.status if self.outcome else ExitStatus.FAILED
 
     @property
     def is_alert(self) -> bool:
@@ -126,6 +130,7 @@ class Reply:
         named = request.baseline and _clip(printable(request.baseline))
         return {
             "request": request,
+            "call": request.name,
             "answer": self.answer,
             "job": self.job,
             "url": runner.run_url(),
@@ -159,7 +164,7 @@ class Reply:
 
     @cached_property
     def _summary(self) -> Summary | None:
-        return Summary(self._comparison) if self._comparison else None
+        return Summary(self._comparison, _MORE_TIME) if self._comparison else None
 
     @cached_property
     def _parts(self) -> dict[str, list[Line] | list[Note] | list[Variant] | list[str]]:

@@ -14,6 +14,8 @@ from abreast.planning.planner import open_store
 from abreast.planning.sides import open_own_project
 from abreast.sources import git
 
+LFS = "lfs"
+
 
 def home_of(request: Request) -> Path:
     """Apart, so that no trusted run has a stranger's commit within reach."""
@@ -23,6 +25,11 @@ def home_of(request: Request) -> Path:
 
 def tree_of(request: Request) -> Path:
     return home_of(request) / "tree"
+
+
+def throwaway_store(request: Request) -> Path:
+    """For a stranger's run."""
+    return home_of(request) / "store"
 
 
 def fetch(request: Request) -> None:
@@ -44,6 +51,10 @@ def fetch(request: Request) -> None:
             *("fetch", "--quiet", "--force", "--prune", "--no-recurse-submodules", "--", url),
             *("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*", *map(str, commits)),
         )
+        if not request.is_trusted:  # It cannot write to .git.
+            run("config", "lfs.storage", str(throwaway_store(request) / LFS))
+        # Fails without git-lfs. If a file is missed, its checkout will say so.
+        git.call("lfs", "fetch", "origin", *map(str, commits), cwd=tree)
         run("checkout", "--quiet", "--force", "--detach", request.config_commit)
     except git.GitError as error:
         raise InputError(f"Cannot fetch {url}. The job needs 'contents: read'.\n{error}") from None

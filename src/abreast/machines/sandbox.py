@@ -41,7 +41,7 @@ class Sandbox(BaseModel):
         for device in (path for name in _DEVICES for path in Path("/dev").glob(name)):
             words += ["--dev-bind", str(device), str(device)]
         emptied = {path.resolve() for path in hidden if path.is_dir()} - {Path("/")}
-        needed = (path for path in _tools(os.environ) if _lies_within(path, emptied))
+        needed = _out_of_sight({*_tools(os.environ)}, emptied)
         mounts = {
             **{path: ["--ro-bind-try", str(path)] for path in needed},
             **{path: ["--tmpfs"] for path in emptied},
@@ -93,8 +93,13 @@ def _tools(variables: Mapping[str, str]) -> Iterator[Path]:
                 yield from (place, place.resolve())
 
 
-def _lies_within(path: Path, folders: set[Path]) -> bool:
-    return not folders.isdisjoint(path.parents)
+def _out_of_sight(paths: set[Path], emptied: set[Path]) -> Iterator[Path]:
+    """Those that a mount of another brings along need none, and may be links, which take none."""
+    shown: set[Path] = set()
+    for path in sorted(paths - emptied):
+        if next((one for one in path.parents if one in emptied or one in shown), None) in emptied:
+            shown.add(path)
+            yield path
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from abreast.sources.sides import Revision
 from abreast.verdicts.table import EVERY_CASE, HEADLINES
 
 _LOG_LINES = 25
+_MORE_TIME = "run again with --budget {}, which continues from here"
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class Note:
 
 
 class Summary:
-    def __init__(self, comparison: Comparison) -> None:
-        self.comparison = comparison
+    def __init__(self, comparison: Comparison, more_time: str = _MORE_TIME) -> None:
+        """`more_time` tells the reader how to get a larger budget, which goes in its braces."""
+        self.comparison, self._more_time = comparison, more_time
         places = [result.names for result in comparison.results]
         self._varying = [len(set(names)) > 1 for names in zip(*places, strict=True)]
         self.has_places = any(self._varying)
@@ -117,7 +119,8 @@ class Summary:
                 lines = [] if log in shown_logs else formatting.log_lines(log, _LOG_LINES)
                 shown_logs.add(log)
                 is_open = not note or any(case.more_pairs for case in cases)
-                reasons = filter(None, [_what_would_decide(result, cases) if is_open else "", note])
+                outlook = _what_would_decide(result, cases, self._more_time) if is_open else ""
+                reasons = filter(None, [outlook, note])
                 text = f"{verdict.capitalize()}: {'; '.join(reasons)}"
                 notes.append(Note(_about(result, cases), printable(text.rstrip(".") + "."), lines))
             for remark in conditions.remarks(result):
@@ -210,7 +213,7 @@ def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
     return printable(": ".join(filter(None, ["/".join(filter(None, result.names)), few(names)])))
 
 
-def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:
+def _what_would_decide(result: ResultSummary, cases: list[CaseResult], more_time: str) -> str:
     used = f"the budget of {formatting.duration(result.budget_seconds)} ran out"
     missing = [case.more_pairs for case in cases if case.more_pairs]
     if not missing or result.budget_to_decide is None:
@@ -226,5 +229,5 @@ def _what_would_decide(result: ResultSummary, cases: list[CaseResult]) -> str:
     enough = formatting.budget(2 * max(result.budget_to_decide, result.budget_seconds))
     return (
         f"{used}. About {count(max(missing), 'more pair')} should decide {which}: "
-        f"run again with --budget {enough}, which continues from here"
+        f"{more_time.format(enough)}"
     )
