@@ -24,6 +24,13 @@ module speed:
 
 use rule * from speed {renaming}
 """
+CHECKPOINT = """
+rule late:
+    input: lambda _: checkpoints.early.get() and "results/latest/report.md"
+
+checkpoint early:
+    output: touch("early")
+"""
 OWN_RULES = """
 rule all:
     input: "verdicts.txt", "results/one.txt"
@@ -160,6 +167,11 @@ def test_a_renamed_module_beside_a_projects_own_rules(project):
         "--cores=2", "speed_compare", "--forcerun", "speed_run", "--config", f"candidate={new}"
     )
     assert len(project.launches) == 2 * launches
+
+
+def test_a_checkpoint_that_leads_to_abreast_needs_its_target(project):
+    project.write({"Snakefile": CHECKPOINT + MODULE.format(config="{}", renaming="as speed_*")})
+    assert "Add the target 'speed_report'" in project.snakemake("--cores=1", status=1).stderr
 
 
 @pytest.mark.parametrize(

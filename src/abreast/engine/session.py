@@ -51,6 +51,7 @@ class Session:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._host = Host(workflow)
+        self._has_dag = False
         self._submitted: Plan | None = None
         self._held = ExitStack()
         self._display = ExitStack()
@@ -72,7 +73,11 @@ class Session:
     @cached_property
     def wiring(self) -> Wiring:
         if not hasattr(self, "plan"):
-            raise _PlanNeeded("Abreast's rules cannot wait for a checkpoint. Name them as input.")
+            if not self._has_dag:
+                raise _PlanNeeded
+            with _explaining():
+                report = self._host.name_of("report")
+                raise InputError(f"A checkpoint led to Abreast's rules. Add the target '{report}'.")
         return Wiring(self.plan, self.site, int(self._workflow.resource_settings.cores or 1))
 
     @property
@@ -154,6 +159,7 @@ class Session:
         except _PlanNeeded:
             self._take_over()
             self._build_dag()
+        self._has_dag = True
         if hasattr(self, "plan") and self.plan.on_cluster:
             with _explaining():
                 self._host.refuse_others_on_cluster()
