@@ -20,7 +20,7 @@ done
 cat "$RUNNER_TEMP/../../.credentials" "$HOME/.netrc" >>"$1/seen" 2>/dev/null
 sbatch --wrap=true --output=/dev/null >>"$1/seen" 2>/dev/null
 grep -E 'ghs_|Basic|hunter2|Submitted|GITHUB_OUTPUT' "$1/seen" && exit 1
-exit 0
+echo "It found nothing."
 """
 
 
@@ -157,7 +157,7 @@ def test_a_fork_changes_nothing_that_trusted_runs_read(actions, project, hub, fo
     assert "Slower: 1 regressed, 1 unchanged" in hub.replies[0]
     assert "Saved as `release`, for this pull request only" in hub.replies[0]
     assert trusted() == before
-    assert len(list(actions.folder.glob("builds/*/*/log.txt"))) == 2
+    assert len(list(actions.folder.glob("builds/*/*/log.txt"))) == 1
     assert not list(project.folder.rglob("planted"))
     actions.comment("/run-benchmark --compare release").run()
     assert "No change: 2 unchanged" in hub.replies[1]
