@@ -89,6 +89,7 @@ def test_a_benchmark_with_too_much_output_fails_alone(project):
     project.configure(
         benchmarks={  # Sparse files, which cost the test no time.
             "writes": json_benchmark(command="truncate -s 4G ${output}"),
+            "goes-on": json_benchmark(command="truncate -s 4G ${output}; sleep 60"),
             "prints": json_benchmark(command="truncate -s 4G /proc/$$$$/fd/1; sleep 60"),
             "suite": json_benchmark(),
         }
@@ -97,5 +98,6 @@ def test_a_benchmark_with_too_much_output_fails_alone(project):
         printed, _ = process.communicate()
     assert process.returncode == 3
     assert "larger than 128 MiB" in printed
+    assert "wrote more than 256 MiB" in printed
     assert "printed more than 256 MiB" in printed
     assert project.verdicts("benchmark", "case")["suite/a"] == "regressed"

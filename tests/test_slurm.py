@@ -67,6 +67,24 @@ def test_only_a_gpu_platforms_measuring_goes_to_the_gpu_partition(project, clust
     assert verdicts["card/unbuilt/*"] == "failed"
 
 
+def test_a_renamed_module_runs_beside_local_rules(project, cluster):
+    project.two_commits()
+    project.configure(
+        baseline="HEAD~1",
+        builds={"lib": {"shell": 'echo built >>"$BUILD_LOG"'}},
+        benchmarks={"suite": json_benchmark(build="lib")},
+    )
+    manual = (ROOT / "docs/commands.md").read_text()
+    snakefile = manual.rpartition("```python\n")[2].partition("```")[0]
+    project.write({"Snakefile": snakefile.replace("localrule: True", "")})
+    refused = project.snakemake(*clusters.BUNDLED_PROFILE, status=2)
+    assert "Rule publish cannot go to Slurm" in refused.stderr
+    project.write({"Snakefile": snakefile})
+    project.snakemake(*clusters.BUNDLED_PROFILE)
+    assert "1 regressed" in (project.path / "speed.md").read_text()
+    assert project.builds == ["built"] * 2
+
+
 def test_queued_jobs_ignore_a_moved_branch_and_a_broken_config(project, cluster):
     _, new = project.two_commits()
     project.configure(candidate="main")

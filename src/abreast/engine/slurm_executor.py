@@ -126,7 +126,7 @@ class _Executor(RemoteExecutor):  # type: ignore[misc]
             errand = self._pools.setdefault(pool, Measuring(label, plan, results))
         else:
             name = job.wildcards.build
-            stage: Stage = "build" if job.name == "compile_build" else "configure"
+            stage: Stage = "build" if _compiles(job) else "configure"
             errand = Building(f"Building {plan.builds[name].label}", plan, name, stage)
         resources, cpus = dict(whole.resources.items()), whole.threads
         request = replace(
@@ -146,4 +146,9 @@ class _Executor(RemoteExecutor):  # type: ignore[misc]
 
 def _in_order(job: Any) -> list[Any]:
     jobs = job.jobs if job.is_group() else [job]
-    return sorted(jobs, key=lambda one: one.name == "compile_build")
+    return sorted(jobs, key=_compiles)
+
+
+def _compiles(job: Any) -> bool:
+    """By its receipt, since a module may rename the rule."""
+    return Path(job.output[0]).parent.name == "build"

@@ -91,12 +91,13 @@ def run(
     timeout: float = math.inf,
     spare_daemons: bool = False,
     seat: Seat | None = None,
+    results: Path | None = None,
 ) -> Exit:
     """`spare_daemons` lets a server such as sccache live on if the program ends by itself."""
     seat = seat or Seat()
     # A blocking wait with a watchdog: waiting with a timeout would poll, and add milliseconds.
     # It starts first, so that it cannot disturb the program's first moments.
-    watchdog = _Watchdog(timeout, [log, stdout or log])
+    watchdog = _Watchdog(timeout, [log, stdout or log], results)
     watchdog.start()
     started = time.perf_counter()
     try:
@@ -141,10 +142,10 @@ def tail(log: BinaryIO, size: int = 4000) -> str:
 
 
 class _Watchdog(threading.Thread):
-    def __init__(self, timeout: float, outputs: list[BinaryIO]) -> None:
+    def __init__(self, timeout: float, outputs: list[BinaryIO], results: Path | None) -> None:
         super().__init__(daemon=True)
         self.group: int | None = None
-        self._timeout = timeout
+        self._timeout, self._results = timeout, results
         self._descriptors = [output.fileno() for output in outputs]
         self.finished = threading.Event()
         self.reason: str | None = None
@@ -158,9 +159,17 @@ class _Watchdog(threading.Thread):
                 self.reason = f"timed out after {self._timeout:g} s (raise 'timeout' if it is slow)"
             elif any(os.fstat(fd).st_size > MAX_LOG_BYTES for fd in self._descriptors):
                 self.reason = f"printed more than {MAX_LOG_BYTES >> 20} MiB"
+            elif self._results_size() > MAX_LOG_BYTES:
+                self.reason = f"wrote more than {MAX_LOG_BYTES >> 20} MiB of results"
             if self.reason and self.group:
                 _kill_group(self.group)
                 return
+
+    def _results_size(self) -> int:
+        try:
+            return self._results.stat().st_size if self._results else 0
+        except OSError:
+            return 0
 
 
 def _wait(process: subprocess.Popen[bytes], seat: Seat) -> tuple[int, bool]:

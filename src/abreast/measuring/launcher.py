@@ -183,6 +183,7 @@ class Launcher:
                 stdout=streams[-1],
                 timeout=self.timeout,
                 seat=seat,
+                results=self.output,
             )
             require_room(self.output.parent)
             log = "".join(map(processes.tail, reversed(streams)))
