@@ -61,6 +61,13 @@ def test_a_job_that_has_started_is_no_longer_said_to_wait(tmp_path, monkeypatch)
     assert board.sayings == waits
 
 
+def test_a_target_short_of_the_report_is_not_called_stopped(project):
+    project.two_commits()
+    project.configure()
+    project.snakemake("build")
+    assert "finished its target" in project.status()
+
+
 def test_clean_removes_only_the_plans_and_configs_that_no_run_can_still_read(project):
     store = Store.open(str(project.store))
     old, new = ([store.plan(name), store.config_copy(name)] for name in ("old", "new"))

@@ -43,6 +43,8 @@ def _lines(
         yield f"running for {duration(time.time() - facts['started'])}, as {where}"
     elif queued:
         yield f"Slurm job {job} is {queued[0].lower()}" + f" ({queued[1]})" * (queued[1] != "None")
+    elif facts.get("finished"):
+        yield "finished its target; 'compare' prints the table"
     else:
         yield "starting" if is_running else "stopped before its report; the same command continues"
     for kind in ("builds", "results"):

@@ -82,12 +82,18 @@ class Host:
                     "Give it 'localrule: True', or run it apart."
                 )
 
-    def add_hooks(self, on_start: Callable[[], None], on_end: Callable[[], None]) -> None:
+    def add_hooks(
+        self,
+        on_start: Callable[[], None],
+        on_success: Callable[[], None],
+        on_error: Callable[[], None],
+    ) -> None:
         """Snakemake ignores a module's hooks, and keeps only the last of any others."""
         workflow = self._workflow
         is_wanted = not workflow.execution_settings.no_hooks
         workflow.execution_settings.no_hooks = False
-        for name, own in {"_onstart": on_start, "_onsuccess": on_end, "_onerror": on_end}.items():
+        hooks = {"_onstart": on_start, "_onsuccess": on_success, "_onerror": on_error}
+        for name, own in hooks.items():
             other = getattr(workflow, name)
 
             def both(log: Any, own: Any = own, other: Any = other) -> None:

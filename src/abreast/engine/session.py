@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ from abreast.machines import processes
 from abreast.planning import staleness
 from abreast.planning.plan import PLAN_VARIABLE, Mode, Plan
 from abreast.planning.planner import make_plan, start_generations
+from abreast.scheduling.board import SupersededError
 from abreast.scheduling.requests import Site
 
 _JOBS_WEIGHED = 100
@@ -136,6 +137,12 @@ class Session:
             print(error, file=sys.stderr)
             return ExitStatus.BAD_INPUT
 
+    def _finish(self) -> None:
+        """All jobs have ended well, whether or not a report was among them."""
+        self.stop_progress()
+        with suppress(SupersededError):  # A dry run opens no board.
+            self.plan.board.post(finished=True)
+
     def _stop(self, signal_number: int) -> None:
         """Left to itself, Snakemake would wait for its jobs or, on a hang-up, abandon them."""
         self.stopped_by = signal_number
@@ -224,7 +231,7 @@ class Session:
         else:
             workflow.dag_settings.force_incomplete = True
         if execution := workflow.execution_settings:
-            self._host.add_hooks(self._start, self.stop_progress)
+            self._host.add_hooks(self._start, self._finish, self.stop_progress)
             execution.use_threads = True  # A `run:` rule would otherwise start Snakemake again.
             execution.keep_going = True
             execution.keep_metadata &= not is_alone
