@@ -76,6 +76,8 @@ def test_a_file_as_editors_save_it_reads_the_same(read, saved):
         ("builds:", "filter: '*scan'\nbuilds:", r"c.yaml:1: .*not a regular expression"),
         ("builds:", "platforms: {a: {slurm: {extra: --job-name=x}}}\nbuilds:", r":1: .*tracking"),
         ("builds:", "platforms: {a: {slurm: {extra: -Jx}}}\nbuilds:", r":1: .*tracking"),
+        ("builds:", "slurm: {extra: --clusters=other}\nbuilds:", r":1: .*tracking"),
+        ("builds:", "slurm: {extra: --wait}\nbuilds:", r":1: .*tracking"),
     ],
 )
 def test_mistakes_are_named_with_file_line_and_advice(read, old, new, expected):

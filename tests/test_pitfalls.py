@@ -1,15 +1,17 @@
 """Mistakes that similar tools have made, where no test of a feature rules them out."""
 
 import json
+import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 from support import RECORDED, ROOT, abreast
 
 from abreast.config.model import SiteSettings
-from abreast.engine.slurm_executor import _sbatch_options
+from abreast.engine.slurm_executor import _sbatch_options, site_of
 from abreast.scheduling.requests import Request, Site
-from abreast.scheduling.slurm import SlurmError
+from abreast.scheduling.slurm import SlurmError, can_never_start
 
 NVBENCH = ROOT / "tests/stand_ins/nvbench.py"
 # Lists one state, and on the candidate's side loses all its samples, as NVBench does.
@@ -97,3 +99,18 @@ def test_a_job_with_two_gpus_is_one_task_and_has_no_tasks_per_gpu(model, gpus):
 )
 def test_only_a_refusal_that_can_pass_is_waited_out(said, is_queue_full, may_pass):
     assert (SlurmError(said).is_queue_full, SlurmError(said).may_pass) == (is_queue_full, may_pass)
+
+
+def test_a_job_that_can_never_start_is_told_from_one_that_waits_its_turn():
+    lasting = ["QOSMinGRES", "AssocMaxCpuPerNode", "InvalidAccount", "QOSNotAllowed"]
+    passing = ["Priority", "QOSMaxNodePerUserLimit", "AssocGrpGRES", "ReqNodeNotAvail"]
+    assert [*filter(can_never_start, lasting + passing)] == lasting
+
+
+@pytest.mark.parametrize("name", ["cluster", "clusters", "slurm_cluster"])
+def test_jobs_are_looked_for_on_the_cluster_that_a_profile_sends_them_to(monkeypatch, name):
+    monkeypatch.setattr(os, "environ", {})
+    resource = SimpleNamespace(evaluate=lambda *_, **__: SimpleNamespace(value="other"))
+    settings = SimpleNamespace(_parsed_default_resources={name: resource})
+    site_of(SimpleNamespace(resource_settings=settings, dryrun=True), SiteSettings())
+    assert os.environ["SLURM_CLUSTERS"] == "other"

@@ -21,7 +21,7 @@ from abreast.config.values import (
 # The executor finds its jobs and their logs through these; Abreast sets the others itself.
 _RESERVED_SBATCH_OPTION = re.compile(
     r"--(job-name|output|error|comment|export|parsable|wrap|chdir|array|ntasks(-per-gpu)?)(=|$)"
-    r"|-[JoeDan]"
+    r"|--(wait|clusters?)(=|$)|-[JoeDanWM]"
 )
 
 

@@ -29,9 +29,10 @@ from abreast.scheduling.requests import Resources, Site
 from abreast.scheduling.supervisor import Errand, Job, Supervisor
 
 _SECONDS_BETWEEN_STEPS = 0.2
+_CLUSTER_RESOURCES = ("cluster", "clusters", "slurm_cluster")
 _SITE_RESOURCES = (
     *("slurm_partition", "slurm_account", "slurm_extra", "qos", "constraint", "gpu_model"),
-    *("mem_mb_per_cpu", "clusters"),
+    *("mem_mb_per_cpu", *_CLUSTER_RESOURCES),
 )
 
 
@@ -43,8 +44,8 @@ def site_of(workflow: Any, settings: SiteSettings) -> Site:
     aids = {"input": [], "attempt": 1, "threads": 1, "rulename": "", "async_run": None}
     values = {n: parsed[n].evaluate(None, **aids).value for n in _SITE_RESOURCES if n in parsed}
     defaults = {name: str(value) for name, value in values.items() if value is not None}
-    if "clusters" in defaults:  # For all of Slurm's commands, not only sbatch.
-        os.environ["SLURM_CLUSTERS"] = defaults["clusters"]
+    if cluster := next(filter(None, map(defaults.get, _CLUSTER_RESOURCES)), None):
+        os.environ["SLURM_CLUSTERS"] = cluster  # For all of Slurm's commands, not only sbatch.
     executor_settings = None if workflow.dryrun else getattr(workflow, "executor_settings", None)
     return Site(defaults, settings, partial(_sbatch_options, executor_settings), own_cpus)
 

@@ -18,6 +18,9 @@ _PATIENCE = 120
 _PASSING_TROUBLE = re.compile(
     r"unable to contact|timed out|temporarily|try again|\bconnect|zero bytes|standby", re.I
 )
+_LASTING_REASON = re.compile(
+    r"PerJob|PerNode|QOSMin|NotAllowed|Invalid(Account|QOS)|PartitionTimeLimit|BadConstraints"
+)
 _CLIENT_SETTINGS = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 # With these sbatch would not return, give a job other ids, or keep errors out of its log.
 _HARMFUL_DEFAULTS = ("SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR")
@@ -104,6 +107,11 @@ def states(name: str) -> dict[str, tuple[str, str]]:
 def has_ended(state: str) -> bool:
     failures = ("FAILED", "CANCELLED", "OUT_OF_MEMORY", "DEADLINE", "BOOT_FAIL", "NODE_FAIL")
     return state in ("COMPLETED", "TIMEOUT", "PREEMPTED", "LOST", *failures)
+
+
+def can_never_start(reason: str) -> bool:
+    """A job waits for this reason because of what it asks, not because of other jobs."""
+    return bool(_LASTING_REASON.search(reason))
 
 
 def cancel_pending(*jobs: str) -> None:

@@ -20,7 +20,6 @@ from abreast.scheduling.requests import Request
 from abreast.scheduling.slurm import SlurmError
 
 _QUICKEST_POLL, _SLOWEST_POLL = 1, 30
-_HOPELESS_REASONS = ("PerJob", "PartitionTimeLimit", "BadConstraints")
 _WAIT_WHEN_HOPELESS = 60
 _RUNNING = ("RUNNING", "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING")
 _NOT_ITS_FAULT = ("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "LOST")
@@ -230,9 +229,9 @@ class Supervisor:
     def _overdue(self, errand: Errand) -> Stop | None:
         limit, advice = errand.jobs[0].request.queue_wait, "Try later, or raise 'slurm.queue_wait'"
         reasons = [job.reason for job in errand.jobs if job.is_waiting]
-        if reasons and all(any(word in one for word in _HOPELESS_REASONS) for one in reasons):
+        if reasons and all(map(slurm.can_never_start, reasons)):
             limit = min(limit, _WAIT_WHEN_HOPELESS)
-            advice = "Ask for less, for example with 'slurm.time_limit'"
+            advice = "Correct the 'slurm' settings, such as 'time_limit', 'partition' or 'qos'"
         if time.monotonic() - errand.waiting_since <= limit:
             return None
         return Stop(f"it waited over {duration(limit)} for {self._cause(errand)}. {advice}")
