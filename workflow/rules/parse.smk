@@ -17,4 +17,4 @@ rule parse_result:
     localrule: True
     run:
         plan, result = session.plan, wildcards.result
-        parse_result(plan.results[result].in_effect, plan.heading, result, plan.stop_of(result))
+        parse_result(plan.task_of(result), plan.heading, result, plan.stop_of(result))

@@ -18,7 +18,15 @@ from abreast.results.comparison import CaseResult, Comparison, ResultSummary, wo
 from abreast.sources.sides import Revision
 from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD
 from abreast.verdicts.judgement import Judgement
-from abreast.verdicts.table import BASELINE, CANDIDATE, EVERY_CASE, HEADLINES, SIDES, TIME, Row
+from abreast.verdicts.table import (
+    BASELINE,
+    CANDIDATE,
+    EVERY_CASE,
+    SIDES,
+    TIME,
+    Row,
+    judged_as,
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ def diff(old: Path, new: Path, question: Question) -> Sheet:
 
 
 def _metrics(question: Question, matched: Matched) -> list[str]:
-    asked = [TIME if name in HEADLINES else name for name in question.metrics]
+    asked = [judged_as(name) for name in question.metrics]
     known = {metric for metrics in matched.cases.values() for metric in metrics}
     for name in asked:
         if name not in known:

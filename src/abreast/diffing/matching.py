@@ -9,7 +9,14 @@ from abreast.diffing.sides import Side
 from abreast.errors import InputError
 from abreast.harnesses.recognition import short_names
 from abreast.verdicts.names import HEX_RUN, matching_name
-from abreast.verdicts.table import BASELINE, CANDIDATE, EVERY_CASE, HEADLINES, SIDES, TIME, Reading
+from abreast.verdicts.table import (
+    BASELINE,
+    CANDIDATE,
+    EVERY_CASE,
+    SIDES,
+    Reading,
+    judged_as,
+)
 
 _HASH = re.compile(rf"(?<![0-9a-f])(?<!0x){HEX_RUN.pattern}")
 
@@ -52,7 +59,7 @@ def match(sides: Mapping[str, Side]) -> Matched:
             )
         for which, series, reading in readings:
             metrics = matched.cases.setdefault((series if is_ambiguous else "", case), {})
-            metric = TIME if reading.metric in HEADLINES else reading.metric
+            metric = judged_as(reading.metric)
             metrics.setdefault(metric, {}).setdefault(which, []).append(reading)
     return matched
 

@@ -11,7 +11,7 @@ from abreast.harnesses.format import numbered
 from abreast.results import launch_table
 from abreast.results.comparison import CaseResult, Comparison
 from abreast.results.layout import COMPARISON, LAUNCHES
-from abreast.verdicts.table import BASELINE, CANDIDATE, HEADLINES, SIDES, Row
+from abreast.verdicts.table import BASELINE, CANDIDATE, HEADLINES, SIDES, Row, labelled
 
 Place = tuple[str, ...]
 
@@ -39,7 +39,7 @@ class Measured:
 
     @property
     def label(self) -> str:
-        return self.name if self.is_headline else f"{self.name} [{self.result.metric}]"
+        return labelled(self.name, self.result.metric)
 
 
 @dataclass(frozen=True)

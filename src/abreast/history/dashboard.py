@@ -14,7 +14,7 @@ from abreast.files import digest, write_text
 from abreast.history import marks
 from abreast.history.timeline import Line, Timeline
 from abreast.reports import formatting, pages
-from abreast.verdicts.table import HEADLINES
+from abreast.verdicts.table import labelled
 
 _CHARTS_IN_A_FILE = 20
 _POINTS, _INDEX, _NO_JEKYLL = "points", "index.html", ".nojekyll"
@@ -54,9 +54,9 @@ def write(timeline: Timeline, title: str, url: str, remarks: Sequence[str], fold
 def _chart(lines: list[Line]) -> dict[str, Any]:
     key, latest = lines[0].key, max(lines, key=lambda line: line.at[-1])
     variant = [] if key.variant == "default" else [key.variant]
-    metric = "" if key.metric in HEADLINES else f" [{key.metric}]"
+    name = labelled("/".join([key.benchmark, *variant, key.case]), key.metric)
     return {
-        "name": formatting.printable("/".join([key.benchmark, *variant, key.case]) + metric),
+        "name": formatting.printable(name),
         "unit": key.unit,
         "direction": latest.direction,
         "latest": formatting.quantities((float(latest.values[-1]),), key.unit)[0],

@@ -16,7 +16,7 @@ from abreast.harnesses.units import base_unit
 from abreast.history.archive import OnDamage
 from abreast.history.records import FORMAT, Commit, Point, Result, Run
 from abreast.history.timeline import IMPORTED, Line, Timeline
-from abreast.verdicts.table import HEADLINES
+from abreast.verdicts.table import labelled
 
 _PREFIX = "window.BENCHMARK_DATA = "
 _BIGGER_IS_BETTER = ("benchmarkjs", "pytest", "customBiggerIsBetter")
@@ -62,7 +62,7 @@ def write(timeline: Timeline, repository_url: str, *, as_script: bool) -> str:
     tools = {}
     for line, suite in zip(timeline.lines, _suite_names(timeline.lines), strict=True):
         key, tools[suite] = line.key, _TOOLS[line.direction == "higher"]
-        name = key.case if key.metric in HEADLINES else f"{key.case} [{key.metric}]"
+        name = labelled(key.case, key.metric)
         # It compares bare numbers, so an imported line goes back in the unit that it came in.
         unit = line.typed_unit or ("ns" if key.unit == "s" else key.unit)
         for at, value in zip(line.at.tolist(), line.values / base_unit(unit).factor, strict=True):

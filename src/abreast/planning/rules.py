@@ -3,14 +3,14 @@
 from abreast.config.loading import LoadedConfig
 from abreast.config.model import Metric
 from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD, REPORT_ALPHA, Rule
-from abreast.verdicts.table import HEADLINES, TIME
+from abreast.verdicts.table import TIME, judged_as
 
 
 def rules_of(loaded: LoadedConfig, benchmark: str, result_count: int) -> dict[str, Rule]:
     """By metric. The results of the whole config share the error budget, and then their metrics."""
     settings, place = loaded.config.benchmarks[benchmark], ("benchmarks", benchmark)
     metrics = {
-        TIME if name in HEADLINES else name: (name, metric)
+        judged_as(name): (name, metric)
         for name, metric in (settings.metrics or {TIME: Metric()}).items()
     }
     rules = {}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import jinja2
 
+from abreast.files import encodable
+
 LIBRARY = "plotly.min.js"
 
 
@@ -19,7 +21,7 @@ def render(name: str, **values: object) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     page = templates.get_template(f"{name}.html").render(asset=_asset, library=library, **values)
-    return page.encode(errors="replace").decode()
+    return encodable(page)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from abreast.results.comparison import CaseResult
-from abreast.verdicts.table import HEADLINES
+from abreast.verdicts.table import labelled
 
 # Digits within a word, as in I32 or sha256, are no size.
 _SIZE = re.compile(
@@ -31,9 +31,8 @@ def curves(cases: Sequence[CaseResult]) -> list[Curve]:
             continue
         variant = "" if case.variant == "default" else case.variant
         name = "/".join(filter(None, [case.benchmark, variant, case.case]))
-        metric = "" if case.metric in HEADLINES else f" [{case.metric}]"
         for found in _SIZE.finditer(name):
-            family = f"{name[: found.start()]}N{name[found.end() :]}{metric}"
+            family = labelled(f"{name[: found.start()]}N{name[found.end() :]}", case.metric)
             families[case.platform, family, case.unit][_size(found)] = index
     has_platforms = len({case.platform for case in cases}) > 1
     return [

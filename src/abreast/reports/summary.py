@@ -15,7 +15,7 @@ from abreast.results.comparison import (
     ResultSummary,
 )
 from abreast.sources.sides import Revision
-from abreast.verdicts.table import EVERY_CASE, HEADLINES
+from abreast.verdicts.table import EVERY_CASE, labelled
 
 _LOG_LINES = 25
 _MORE_TIME = "run again with --budget {}, which continues from here"
@@ -164,7 +164,7 @@ class Summary:
         return Line(
             case.verdict,
             self._place(case),
-            printable(_label(case)),
+            printable(labelled(case.case, case.metric)),
             printable(baseline),
             printable(candidate),
             formatting.percent(case.change, 1 if case.pairs else 2),
@@ -197,10 +197,6 @@ def _side(revision: Revision, contrast: dict[str, str]) -> str:
     return f"{setup} at {_revision(revision)}" if setup else _revision(revision)
 
 
-def _label(case: CaseResult) -> str:
-    return case.case if case.metric in HEADLINES else f"{case.case} [{case.metric}]"
-
-
 def _revision(revision: Revision) -> str:
     if revision.commit is None:
         return revision.name
@@ -209,7 +205,7 @@ def _revision(revision: Revision) -> str:
 
 
 def _about(result: ResultSummary, cases: list[CaseResult]) -> str:
-    names = [_label(case) for case in cases if case.case != EVERY_CASE]
+    names = [labelled(case.case, case.metric) for case in cases if case.case != EVERY_CASE]
     return printable(": ".join(filter(None, ["/".join(filter(None, result.names)), few(names)])))
 
 

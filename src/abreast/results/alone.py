@@ -10,7 +10,7 @@ from abreast.measuring.task import MeasureTask
 from abreast.results.comparison import ResultSummary
 from abreast.verdicts import apart
 from abreast.verdicts.judgement import Judgement, Verdict
-from abreast.verdicts.table import CANDIDATE, HEADLINES, TIME, Row
+from abreast.verdicts.table import CANDIDATE, Row, judged_as
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def judgements(
         if stored is None or plain.verdict != "measured":
             yield plain
         elif before := stored.launches.get((one.case, one.metric, one.unit)):
-            rule = task.rules[TIME if one.metric in HEADLINES else one.metric]
+            rule = task.rules[judged_as(one.metric)]
             judged = apart.judge(plain, before, now, rule)
             shown = replace(plain, baseline=judged.baseline, change=judged.change)
             yield judged if is_comparable else shown

@@ -49,6 +49,12 @@ _STRATEGIES = (
     Strategy(Bet(0.15, 10), 0.01, 0.05, 0.04),
 )
 
+_SHARES = {
+    True: [one.share_for_change for one in _STRATEGIES],
+    False: [one.share_for_bounds for one in _STRATEGIES],
+}
+_FIRST_LOGS = {kind: list(map(math.log, shares)) for kind, shares in _SHARES.items()}
+
 
 class Game:
     """A sample's pairs, each with the bet that the noise before it called for."""
@@ -56,13 +62,20 @@ class Game:
     def __init__(self, sample: Sample, resolution: float) -> None:
         self.sample, self.resolution = sample, resolution
         self._starts, self._bets = [0], [Bet(0.5, 1)]
+        self._asked, self._answer = (0, 0), list[tuple[Bet, list[float]]]()
 
     @property
     def tuned_bet(self) -> Bet:
         return self._bets[-1]
 
-    def stretches(self, since: int) -> Iterator[tuple[Bet, list[float]]]:
+    def stretches(self, since: int) -> list[tuple[Bet, list[float]]]:
         """The changes of the back-to-back pairs from this pair on, by their tuned bet."""
+        # The search for a bound asks the same dozens of times.
+        if (asked := (since, len(self.sample))) != self._asked:
+            self._asked, self._answer = asked, list(self._stretches(since))
+        return self._answer
+
+    def _stretches(self, since: int) -> Iterator[tuple[Bet, list[float]]]:
         history, pairs = self.sample.history, self.sample.pairs
         while (start := max(BLOCK_PAIRS, self._starts[-1] * 4 // 3)) < len(history):
             self._starts.append(start)
@@ -92,10 +105,7 @@ class Gambler:
 
     def __init__(self, game: Game, sign: int, shift: float, *, for_change: bool = False) -> None:
         self._game, self._sign, self._shift = game, sign, shift
-        self._shares = [
-            s.share_for_change if for_change else s.share_for_bounds for s in _STRATEGIES
-        ]
-        self._logs = list(map(math.log, self._shares))
+        self._shares, self._logs = _SHARES[for_change], _FIRST_LOGS[for_change]
         self._settled = 0
 
     def has_won(self, alpha: float, step: float = 0) -> bool:
@@ -104,8 +114,7 @@ class Gambler:
     def wealth(self, step: float = 0) -> float:
         """`step` is the rounding step of coarse values."""
         for tuned, changes in self._game.stretches(self._settled):
-            growth = self._growth(tuned, changes)
-            self._logs = [a + b for a, b in zip(self._logs, growth, strict=True)]
+            self._logs = list(map(operator.add, self._logs, self._growth(tuned, changes)))
         self._settled = len(self._game.sample)
         if step:
             # Signs and ranks would test the median, which rounding pins to zero.
@@ -113,8 +122,8 @@ class Gambler:
             bets = zip(self._logs, (s.bet for s in _STRATEGIES), strict=True)
             logs = [log for log, bet in bets if bet and bet.reach >= least]
         else:
-            logs = [a + b for a, b in zip(self._logs, self._block_growth(), strict=True)]
-        return sum([math.exp(min(log, 700)) for log in logs])
+            logs = list(map(operator.add, self._logs, self._block_growth()))
+        return sum([math.exp(log if log < 700 else 700) for log in logs])
 
     def pairs_needed(self, alpha: float) -> float:
         """About how many pairs in all would win, if they resemble those so far."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from abreast.errors import did_you_mean
 from abreast.verdicts.evidence import Rule
 from abreast.verdicts.judgement import Judgement, judge
-from abreast.verdicts.table import CPU_TIME, EVERY_CASE, HEADLINES, SIDES, TIME, Row
+from abreast.verdicts.table import CPU_TIME, EVERY_CASE, SIDES, TIME, Row, judged_as
 from abreast.verdicts.track import Track
 
 
@@ -92,7 +92,7 @@ class Ledger:
 
     def add(self, row: Row) -> None:
         name = row.reading.case
-        metric = TIME if row.reading.metric in HEADLINES else row.reading.metric
+        metric = judged_as(row.reading.metric)
         self._metrics.add(metric)
         rule = self._rules.get(metric)
         if metric == CPU_TIME and name in self.cases:

@@ -63,3 +63,12 @@ class Row:
     side: str
     reading: Reading
     pace: Pace = UNPACED
+
+
+def judged_as(metric: str) -> str:
+    """A case has one headline, and one rule for it."""
+    return TIME if metric in HEADLINES else metric
+
+
+def labelled(name: str, metric: str) -> str:
+    return name if metric in HEADLINES else f"{name} [{metric}]"
