@@ -103,7 +103,7 @@ add_subdirectory(third_party/other)
     files = {
         "CMakeLists.txt": cmake,
         "server/CMakeLists.txt": "find_package(NoSuchServer REQUIRED)",
-        "timings.c": CATCH,
+        "timings.c": f"{CATCH}// argv[1]",
         "unit.c": MAIN,
         "catch.hpp": CATCH,
         "third_party/other/CMakeLists.txt": 'option(BENCH "" OFF)\nadd_executable(theirs b.c)',
@@ -114,6 +114,7 @@ add_subdirectory(third_party/other)
     config = config_of(project)
     assert config.builds["project"].cmake.options == {"WITH_SERVER": "OFF", "SKIP_TESTS": "OFF"}
     assert {name: one.harness for name, one in config.benchmarks.items()} == {"timings": "catch2"}
+    assert "args: []  # it reads arguments" in (project.path / "config/config.yaml").read_text()
 
 
 def test_many_executables_of_a_nested_project_become_one_benchmark(project):

@@ -71,6 +71,9 @@ def _proposal(site: Site, trial: Trial, reasons: Reasons, chosen: list[Executabl
                 "command": path if is_plain or not rest else [path],
                 "targets": [one.target for one in programs],
             }
+            if any(one.reads_arguments for one in programs):
+                hint = "it reads arguments of its own: list any that it needs here"
+                proposal.benchmarks[key]["args"] = Explained([], hint)
     return proposal
 
 

@@ -24,6 +24,8 @@ class Executable:
     harness: str | None
     is_named_a_benchmark: bool
     gpu_api: str | None
+    reads_arguments: bool
+    """Of its own, beside its harness's."""
 
 
 def executables(folders: Folders, is_own: Callable[[Path], bool]) -> list[Executable]:
@@ -43,18 +45,19 @@ def executables(folders: Folders, is_own: Callable[[Path], bool]) -> list[Execut
         if target["type"] == "EXECUTABLE" and is_own(folder):
             needed = (targets.get(one["id"]) for one in target.get("dependencies", []))
             parts = [target, *(one for one in needed if one and one["type"] == "OBJECT_LIBRARY")]
-            sources = [top / path for part in parts for path in _compiled(part)]
-            sources = [
-                path for path in (Path(os.path.normpath(p)) for p in sources) if is_own(path)
-            ]
-            places = [target["name"], *(str(p.relative_to(folders.source)) for p in sources[:1])]
-            is_named = any(map(signs.BENCHMARK_WORD.search, places))
-            harness = signs.harness_in(signs.text_of(sources), "cpp")
-            harness = harness or (_linked_harness(target) if is_named else None)
-            languages = (group["language"] for group in target.get("compileGroups", []))
-            api = next((_GPU_APIS[one] for one in languages if one in _GPU_APIS), None)
-            found.append(Executable(target["name"], _path(target, folders), harness, is_named, api))
+            paths = (Path(os.path.normpath(top / one)) for p in parts for one in _compiled(p))
+            found.append(_executable(target, [*filter(is_own, paths)], folders))
     return sorted(found, key=lambda one: one.target)
+
+
+def _executable(target: dict[str, Any], sources: list[Path], folders: Folders) -> Executable:
+    places = [target["name"], *(str(path.relative_to(folders.source)) for path in sources[:1])]
+    is_named, text = any(map(signs.BENCHMARK_WORD.search, places)), signs.text_of(sources)
+    harness = signs.harness_in(text, "cpp") or (_linked_harness(target) if is_named else None)
+    languages = (group["language"] for group in target.get("compileGroups", []))
+    api = next((_GPU_APIS[one] for one in languages if one in _GPU_APIS), None)
+    path = _path(target, folders)
+    return Executable(target["name"], path, harness, is_named, api, "argv[1]" in text)
 
 
 def _compiled(target: dict[str, Any]) -> list[str]:
