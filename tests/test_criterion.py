@@ -5,6 +5,9 @@ import subprocess
 import pytest
 from support import COMPILE_ONCE, PLAIN_DEPENDENCIES, ROOT, need_program
 
+from abreast.harnesses import HARNESSES
+from abreast.harnesses.harness import Request
+
 LONG = "x" * 120
 CARGO_CONFIG = '[build]\nrustflags = ["--cfg", "own_flag"]\nrustc-wrapper = "./wrap.sh"\n'
 BENCH = """
@@ -87,3 +90,15 @@ def test_each_side_runs_its_own_code_despite_a_shared_target_folder(
     }
     assert "Did you mean 'primes'?" in done.stdout
     assert not (project.folder / "target").exists()
+
+
+def test_a_release_that_refuses_fractions_gets_whole_seconds(tmp_path):
+    criterion, lengths = HARNESSES["criterion"], {}
+    for release in ("0.3.6", "0.5.1"):
+        (bench := tmp_path / release).write_text(f"\0/criterion-{release}/src/lib.rs\0")
+        args = criterion.invocation(Request(tmp_path, 0.02, None, [str(bench)])).args
+        lengths[release] = criterion.takes_length([str(bench)]), [a for a in args if "-time" in a]
+    assert lengths == {
+        "0.3.6": (False, ["--warm-up-time=1", "--measurement-time=1"]),
+        "0.5.1": (True, ["--warm-up-time=0.01", "--measurement-time=0.02"]),
+    }

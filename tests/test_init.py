@@ -188,7 +188,8 @@ def test_a_submodule_that_cannot_be_fetched_is_done_without(project):
 
 def test_a_workspace_gets_its_benches_with_their_harnesses_and_features(project):
     need_program("cargo")
-    gated = '[features]\nbig = []\n[[bench]]\nname = "speed"\nrequired-features = ["big"]\n'
+    gated = '[dev-dependencies]\ncriterion = "0.3"\n[features]\nbig = ["nightly"]\nnightly = []\n'
+    gated += '[[bench]]\nname = "speed"\nrequired-features = ["big"]\n'
     files = {
         "Cargo.toml": crate("top", f'{gated}[workspace]\nmembers = ["inner"]\n'),
         "src/lib.rs": "",
@@ -200,14 +201,16 @@ def test_a_workspace_gets_its_benches_with_their_harnesses_and_features(project)
         "inner/benches/speed.rs": "#![feature(test)]\n#[bench]",
     }
     project.commit(files)
-    assert "counts uses no harness that Abreast knows" in init(project).stdout
+    said = init(project).stdout
+    assert "counts uses no harness that Abreast knows" in said
+    assert "Criterion before 0.5 takes 2 s" in said
     config = config_of(project)
     assert {name: (b.build, b.harness, b.bench) for name, b in config.benchmarks.items()} == {
         "top/speed": ("crate", "criterion", "speed"),
         "inner/speed": ("inner", "libtest", "speed"),
     }
     top, inner = config.builds["crate"], config.builds["inner"]
-    assert (top.cargo.features, top.cargo.benches, top.env) == (["big"], ["speed"], {})
+    assert (top.cargo.features, top.cargo.benches, top.env) == (["big"], ["speed"], inner.env)
     assert (inner.cargo.package, inner.env) == ("inner", {"RUSTC_BOOTSTRAP": "1"})
     assert not {"Cargo.lock", "target"} & {path.name for path in project.path.iterdir()}
 

@@ -63,6 +63,7 @@ def _account(proposal: Proposal | None, scaffold: Scaffold) -> Iterator[str]:
         for harness, names in harnesses.items():
             yield f"Found {some(names)}" + ("." if proposal.unread else f" ({harness}).")
         yield from (f"Left out: {note}" for note in proposal.notes)
+        yield from proposal.advice
     if scaffold.written:
         yield f"Wrote {', '.join(map(str, scaffold.written))}."
     if scaffold.kept:

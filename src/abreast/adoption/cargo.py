@@ -5,6 +5,7 @@ import re
 import subprocess
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from abreast.harnesses import HARNESSES
 from abreast.machines import environment, tools
 
 MANIFEST = "Cargo.toml"
+_UNSTABLE = re.compile(r"(?m)^\s*#!\[feature\(")
+_NIGHTLY_FEATURE = re.compile(r"nightly|unstable|real_blackbox")
+_OLD_CRITERION = re.compile(r"[=^~]?0\.[2-4](\..*)?")
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ def propose(site: Site) -> Proposal:
             raise NothingFoundError(" ".join(proposal.notes))
         proposal = Proposal(unread=[bench.name for bench in unknown])
     wanted = [b for b in benches if not (b.harness if proposal.unread else b.obstacle)]
+    proposal.advice += _advice(metadata, wanted)
     namesakes = Counter(bench.name for bench in benches)
     for own, group in groups.items():
         if chosen := [bench for bench in group if bench in wanted]:
@@ -74,6 +79,17 @@ def propose(site: Site) -> Proposal:
                 entry |= {"bench": made} if made != key else {}
                 proposal.benchmarks[key] = entry | ({} if bench.harness else {"args": ["--bench"]})
     return proposal
+
+
+def _advice(metadata: dict[str, Any], benches: list[_Bench]) -> Iterator[str]:
+    """On the harnesses whose launches cannot be shortened."""
+    users = {bench.package for bench in benches if bench.harness == "criterion"}
+    needs = (one for p in metadata["packages"] if p["name"] in users for one in p["dependencies"])
+    remedy = "so choose cases with --filter or raise --budget."
+    if any(one["name"] == "criterion" and _OLD_CRITERION.fullmatch(one["req"]) for one in needs):
+        yield f"Criterion before 0.5 takes 2 s for each case in each launch, {remedy}"
+    if any(bench.harness == "libtest" for bench in benches):
+        yield f"#[bench] takes up to 5 s for each case in each launch, {remedy}"
 
 
 def _build(
@@ -125,12 +141,20 @@ def _benches(package: dict[str, Any]) -> list[_Bench]:
             harness = signs.harness_in(text, "rust")
             harness = harness or next((name for name in named if name in text.lower()), None)
             features = target.get("required-features", [])
-            is_unstable = bool(re.search(r"(?m)^\s*#!\[feature\(", text))
+            is_unstable = bool(_UNSTABLE.search(text)) or _need_nightly(features, package)
             folder = manifest.parent.name
             benches.append(
                 _Bench(target["name"], package["name"], folder, harness, features, is_unstable)
             )
     return benches
+
+
+def _need_nightly(features: list[str], package: dict[str, Any]) -> bool:
+    """By their names, and those of what they turn on. Dependencies' sources are not at hand."""
+    reached = list(features)
+    for name in reached:
+        reached += [one for one in package["features"].get(name, []) if one not in reached]
+    return any(map(_NIGHTLY_FEATURE.search, reached))
 
 
 def _with_modules(file: Path) -> str:

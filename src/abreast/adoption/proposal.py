@@ -26,6 +26,7 @@ class Proposal:
     """The other keys of the top level."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
+    advice: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """The benchmarks whose output the user must give a pattern for, before the config works."""
 

@@ -1,7 +1,9 @@
 """Criterion.rs, through the folder that a bench executable writes."""
 
+import functools
+import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -42,13 +44,19 @@ class Criterion(Harness):
         args += [] if request.cases is None else [exact_pattern(request.cases)]
         return self._start(request, args)
 
+    def takes_length(self, words: Sequence[str]) -> bool:
+        return super().takes_length(words) and not _takes_whole_seconds(*words[:1])
+
     def length_args(self, request: Request) -> list[str]:
         seconds = request.case_seconds or self.case_seconds
+        warm_up, length = seconds / 2, seconds * request.repetitions
+        if _takes_whole_seconds(*request.words[:1]):
+            warm_up, length = 1, 1
         # Criterion's own statistics go unused, so its bootstrap is kept short.
         return request.unless_given(
             {
-                "--warm-up-time": f"{seconds / 2:g}",
-                "--measurement-time": f"{seconds * request.repetitions:g}",
+                "--warm-up-time": f"{warm_up:g}",
+                "--measurement-time": f"{length:g}",
                 "--sample-size": "10",
                 "--nresamples": "100",
             }
@@ -115,6 +123,18 @@ def start_of_cut(title: str) -> str | None:
 def is_cargo(request: Request, subcommand: str) -> bool:
     names = [Path(word).name for word in request.words]
     return "cargo" in names and subcommand in names[names.index("cargo") :]
+
+
+@functools.cache
+def _takes_whole_seconds(program: str = "") -> bool:
+    """Releases before 0.5 do. No option tells the release, but the paths in its panics do."""
+    with (
+        suppress(OSError, ValueError),
+        Path(program).open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return bool(re.search(rb"/criterion-0\.[2-4]\.\d+/src/", content))
+    return False
 
 
 def _object(content: Content, name: str) -> dict[str, Any]:
