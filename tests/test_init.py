@@ -67,6 +67,9 @@ endif()
     jsonschema.validate(yaml.safe_load(text), schema)
     assert "executor: slurm" in (project.path / "slurm/config.yaml").read_text()
 
+    # Another store learns from a second run which files are no edits.
+    project.env["ABREAST_STORE"] = str(project.folder / "another store")
+    assert "Wrote" not in init(project).stdout
     # Through the new Snakefile, and with the default baseline, which any edit would move.
     project.snakemake("--cores=2", "compare")
     assert project.comparison["baseline"]["commit"] == first

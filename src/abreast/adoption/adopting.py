@@ -34,12 +34,13 @@ def adopt(folder: Path | None, definitions: Sequence[str], configfile: Path | No
 
     # Taken for edits, the new files would move the default baseline. A link counts as itself.
     scaffold = Scaffold(lambda path: store.own_files(tree, [path.parent.resolve() / path.name]))
+    schema = config.with_suffix(".schema.json")
     if proposal:
-        schema = config.with_suffix(".schema.json")
         scaffold.add(config, config_text.render(proposal, schema.name))
         scaffold.add(schema, json.dumps(json_schema(), indent=2) + "\n")
     else:
         scaffold.kept.append(config)
+        scaffold.on_own(schema)
     has_workflow = scaffold.add_workflow()
 
     print(*_account(proposal, scaffold), sep="\n")

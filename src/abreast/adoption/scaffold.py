@@ -21,7 +21,8 @@ include: abreast.SNAKEFILE
 
 @dataclass
 class Scaffold:
-    on_written: Callable[[Path], object]
+    on_own: Callable[[Path], object]
+    """Told of each file that is Abreast's, also if an earlier run wrote it."""
     written: list[Path] = field(default_factory=list)
     kept: list[Path] = field(default_factory=list)
 
@@ -39,6 +40,7 @@ class Scaffold:
             self.kept.append(found)
             if not (found.is_file() and b"abreast" in found.read_bytes()):
                 return False
+            self.on_own(found)
         else:
             self.add(SNAKEFILE, _WORKFLOW)
         profile = _PROFILE / "config.yaml"
@@ -51,6 +53,7 @@ class Scaffold:
     def _make(self, path: Path, make: Callable[[], object]) -> None:
         if os.path.lexists(path):
             self.kept.append(path)
+            self.on_own(path)
             return
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,4 +68,4 @@ class Scaffold:
                 f"Cannot write {path}: {error.strerror}. Run this where you can write."
             ) from None
         self.written.append(path)
-        self.on_written(path)
+        self.on_own(path)
