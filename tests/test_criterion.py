@@ -1,5 +1,6 @@
 """With real cargo and criterion."""
 
+import json
 import subprocess
 
 import pytest
@@ -102,3 +103,32 @@ def test_a_release_that_refuses_fractions_gets_whole_seconds(tmp_path):
         "0.3.6": (False, ["--warm-up-time=1", "--measurement-time=1"]),
         "0.5.1": (True, ["--warm-up-time=0.01", "--measurement-time=0.02"]),
     }
+
+
+def test_a_cargo_bench_gets_the_variables_that_cargo_would_give_it(project):
+    need_program("cargo")
+    names = ["PLAIN", "KEPT", "FORCED", "RELATIVE", "SCRIPTED", "OUT_DIR"]
+    project.commit(
+        {
+            "Cargo.toml": '[package]\nname = "c"\n[[bench]]\nname = "b"\nharness = false',
+            "build.rs": 'fn main() { println!("cargo:rustc-env=SCRIPTED=script"); }',
+            "benches/b.rs": f"""fn main() {{
+                let values = {json.dumps(names)}.map(|name| std::env::var(name).unwrap());
+                std::fs::write(std::env::var("LAUNCH_LOG").unwrap(), values.join("\\n")).unwrap();
+            }}""",
+            ".cargo/config.toml": """[env]
+                PLAIN = "cargo"
+                KEPT = "cargo"
+                FORCED = { value = "cargo", force = true }
+                RELATIVE = { value = "data", relative = true }""",
+        }
+    )
+    project.configure(
+        builds={"c": {"cargo": {}}},
+        benchmarks={"b": {"build": "c", "harness": "criterion"}},
+    )
+    # It lists no cases, so it is started no more than that.
+    project.compare("HEAD", env={"KEPT": "own", "FORCED": "own"}, status=3)
+    plain, kept, forced, relative, scripted, out = project.launch_log.read_text().splitlines()
+    assert (plain, kept, forced, scripted) == ("cargo", "own", "cargo", "script")
+    assert (relative.endswith("/source/data"), out.endswith("/out")) == (True, True)

@@ -96,9 +96,11 @@ class CargoBuild(BuildSystem):
         ]
         benches = [m for m in messages if m.get("executable") and m["target"]["kind"] == ["bench"]]
         names = [bench["target"]["name"] for bench in benches]
+        folder = context.folders.source / context.scope.text(self.settings.folder)
+        configured = _configured_variables(folder, context.environment)
         return {
             name if names.count(name) == 1 else f"{_package(bench).name}/{name}": _program(
-                bench, libraries, context
+                bench, libraries, context, {**_script_variables(bench, messages), **configured}
             )
             for name, bench in zip(names, benches, strict=True)
         }
@@ -142,25 +144,56 @@ def _setting(key: str, folder: Path, env: Mapping[str, str]) -> str:
     """Of cargo's own [build] section."""
     if (name := f"CARGO_BUILD_{key.upper().replace('-', '_')}") in env:
         return env[name]
+    for base, settings in _settings(folder, env):
+        with suppress(KeyError, TypeError):
+            value = settings["build"][key]
+            if isinstance(value, list):
+                return " ".join(value)
+            return str(base / value if "/" in value else value)
+    return ""
+
+
+def _settings(folder: Path, env: Mapping[str, str]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Cargo's files, the one that wins first, each with where its relative paths start."""
     for place in (*(parent / ".cargo" for parent in (folder, *folder.parents)), _home(env)):
         for file in (place / "config", place / "config.toml"):
             # Cargo itself reports a file that cannot be read.
-            with suppress(OSError, ValueError, KeyError, TypeError), file.open("rb") as content:
-                value = tomllib.load(content)["build"][key]
-                if isinstance(value, list):
-                    return " ".join(value)
-                return str(place.parent / value if "/" in value else value)
-    return ""
+            with suppress(OSError, ValueError):
+                yield place.parent, tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def _configured_variables(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Those of cargo's [env] section, which it gives to a bench too."""
+    entries: dict[str, tuple[Path, dict[str, Any]]] = {}
+    for base, settings in _settings(folder, env):
+        for name, entry in settings.get("env", {}).items():
+            entries.setdefault(name, (base, entry if isinstance(entry, dict) else {"value": entry}))
+    return {
+        name: str(base / entry["value"] if entry.get("relative") else entry["value"])
+        for name, (base, entry) in entries.items()
+        if "value" in entry and (entry.get("force") or name not in env)
+    }
+
+
+def _script_variables(artifact: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, str]:
+    """Those that the build script of its package gives it."""
+    for message in messages:
+        if "out_dir" in message and message["package_id"] == artifact["package_id"]:
+            return {"OUT_DIR": message["out_dir"], **dict(message["env"])}
+    return {}
 
 
 def _package(artifact: dict[str, Any]) -> Path:
     return Path(artifact["manifest_path"]).parent
 
 
-def _program(artifact: dict[str, Any], libraries: list[str], context: Context) -> Program:
+def _program(
+    artifact: dict[str, Any], libraries: list[str], context: Context, variables: Mapping[str, str]
+) -> Program:
     path = Path(artifact["executable"])
     search = [*libraries, str(path.parent), context.environment.get("LD_LIBRARY_PATH")]
     env = {
+        **variables,
         "CARGO_MANIFEST_DIR": str(_package(artifact)),
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, search)),
     }
