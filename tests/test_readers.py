@@ -10,6 +10,7 @@ from support import SAMPLES, abreast
 
 from abreast.harnesses import HARNESSES
 from abreast.harnesses.content import Content, OutputError
+from abreast.harnesses.harness import Request
 from abreast.harnesses.patterns import exact_pattern
 from abreast.harnesses.units import base_unit, usual_direction
 
@@ -149,3 +150,15 @@ def test_a_filter_matches_its_cases_and_no_other(cases, other):
     pattern = re.compile(exact_pattern(cases))
     assert all(pattern.search(case) for case in cases)
     assert bool(pattern.search(other)) == (other in cases)
+
+
+def test_google_benchmark_lists_plain_names_whatever_format_the_user_asks_for(tmp_path):
+    request = Request(tmp_path, 0, None, ["./bench", "--benchmark_format=json"])
+
+    def ask(invocation):
+        flags = dict(word.split("=") for word in [*request.words[1:], *invocation.args])
+        names = [] if "--benchmark_filter" in flags else ["a", "b"]
+        is_plain = flags["--benchmark_format"] == "console"
+        return "\n".join(names) if is_plain else json.dumps({"benchmarks": names})
+
+    assert [*HARNESSES["google-benchmark"].list_cases(ask, request)] == ["a", "b"]

@@ -30,10 +30,11 @@ class GoogleBenchmark(Harness):
     length_flags = ("--benchmark_min_time",)
 
     def list_cases(self, ask: Ask, request: Request) -> dict[str, Listed]:
-        listing = "--benchmark_list_tests=true"
-        lines = ask(Invocation([listing])).splitlines()
+        # Since July 2026 the list follows the user's --benchmark_format.
+        listing = ["--benchmark_list_tests=true", "--benchmark_format=console"]
+        lines = ask(Invocation(listing)).splitlines()
         # What the program prints even when nothing matches is a banner, not a case.
-        banner = ask(Invocation([listing, "--benchmark_filter=^$"])).splitlines()
+        banner = ask(Invocation([*listing, "--benchmark_filter=^$"])).splitlines()
         noise = set(map(_without_numbers, banner))
         cases = numbered(line for line in lines if line and _without_numbers(line) not in noise)
         return dict.fromkeys(cases, Listed())
