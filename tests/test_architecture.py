@@ -10,7 +10,7 @@ PAGE = (ROOT / "docs/architecture.md").read_text()
 TABLE = PAGE.partition("| Package | Job |")[2].partition("\n\n")[0]
 ORDER = [name for row in TABLE.splitlines()[2:] for name in re.findall(r"\w+", row.split("|")[1])]
 """Down the table, and within a row from the left."""
-TYPE_OF_SETTINGS = ["abreast", "config", "model", "Benchmark"]
+TYPE_OF_SETTINGS = ["abreast", "config", "benchmarks", "Benchmark"]
 """A harness is handed its settings, and so may name their type."""
 
 

@@ -1,4 +1,4 @@
-from abreast.harnesses.discovery import formats_in
+from abreast.harnesses.format import formats_in
 
 NEW = """from abreast.harnesses.criterion import Criterion
 from abreast.harnesses.harness import Harness

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from contextlib import chdir
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -12,7 +13,7 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 from snakemake.cli import get_argument_parser
-from support import ROOT, json_benchmark
+from support import ROOT, json_benchmark, need_program
 
 from abreast.cli.main import app
 from abreast.config.loading import load
@@ -138,3 +139,16 @@ def test_the_main_examples_run_on_a_small_project(project):
     project.write({"Snakefile": blocks(ROOT / "docs/commands.md", "python")[-1]})
     project.snakemake("--cores=2", "--config", "baseline=v2.1", "candidate=main")
     assert "regressed" in (project.path / "speed.md").read_text()
+
+
+def test_a_harness_and_a_build_system_each_take_one_file(project):
+    need_program("make")
+    copy = project.folder / "abreast"
+    shutil.copytree(ROOT / "src/abreast", copy / "src/abreast")
+    *sources, test = blocks(ROOT / "docs/contributing.md", "python")
+    for source in sources:
+        (copy / source.splitlines()[0].removeprefix("# ")).write_text(source)
+    project.env["PYTHONPATH"] = str(copy / "src")
+    exec(test, names := {})
+    names["test_make_builds_what_laps_reads"](project)
+    assert "Make only these." in project.run("abreast", "schema").stdout

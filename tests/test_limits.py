@@ -12,7 +12,7 @@ READER = """
 import json, sys
 from pathlib import Path
 from abreast.config.loading import load
-from abreast.config.placeholders import Scope
+from abreast.settings.placeholders import Scope
 from abreast.errors import InputError
 from abreast.planning.matrix import all_subjects
 

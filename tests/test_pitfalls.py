@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 from support import RECORDED, ROOT, abreast
 
-from abreast.config.model import SiteSettings
 from abreast.engine.slurm_executor import _sbatch_options, site_of
 from abreast.scheduling.requests import Request, Site
 from abreast.scheduling.slurm import SlurmError, can_never_start
+from abreast.settings.platforms import SiteSettings
 
 NVBENCH = ROOT / "tests/stand_ins/nvbench.py"
 # Lists one state, and on the candidate's side loses all its samples, as NVBench does.

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
+from abreast.settings.placeholders import Scope
 
 SCOPE = Scope({"build": "/a b"}, {"HOME": "/home/x"})
 

@@ -5,10 +5,10 @@ import psutil
 import pytest
 
 from abreast.builds.system import Folders
-from abreast.config.placeholders import Command
 from abreast.measuring.command import SideCommand
 from abreast.measuring.libraries import own_binaries
 from abreast.measuring.placement import Placement
+from abreast.settings.placeholders import Command
 
 
 def test_a_builds_own_executable_and_libraries_are_found_behind_a_wrapper(tmp_path):

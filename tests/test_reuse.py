@@ -213,6 +213,7 @@ def test_cargo_keeps_its_dependencies_but_none_of_the_baselines_own_code(project
     assert values(project) == {"b": (1, 2)}
     logs = "".join(log.read_text() for log in project.store.glob("builds/*/*/log.txt"))
     assert (logs.count("Compiling itoa"), logs.count("Compiling inner")) == (1, 2)
+    assert logs.count("Locking") == 1  # It has no Cargo.lock, yet versions are chosen once.
 
 
 def test_whatever_determines_a_build_is_in_its_key(project, tmp_path):

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from support import ROOT, abreast
 from test_docs import CONFIGS
 
-from abreast.config.document import Document
 from abreast.config.model import Config
 from abreast.config.reference import with_current_tables
 from abreast.config.schema import json_schema
+from abreast.settings.document import Document
 
 SCHEMA = json_schema()
 FILES = [ROOT / "config/config.yaml", *sorted((ROOT / "examples").glob("*.yaml"))]

@@ -10,7 +10,7 @@ from pathlib import Path
 import suite
 from tape import PACES, Take, Tape
 
-from abreast.config.model import Benchmark, Platform
+from abreast.config.benchmarks import Benchmark
 from abreast.harnesses.content import Content
 from abreast.harnesses.google_benchmark import GoogleBenchmark
 from abreast.harnesses.harness import Harness
@@ -21,6 +21,7 @@ from abreast.measuring.launcher import Order
 from abreast.measuring.loop import Loop
 from abreast.measuring.series import Series
 from abreast.measuring.task import MeasureTask, Subject
+from abreast.settings.platforms import Platform
 from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD, REPORT_ALPHA, Rule
 from abreast.verdicts.judgement import Judgement, judge
 from abreast.verdicts.table import CANDIDATE, CPU_TIME, SIDES, TIME, Reading, Row

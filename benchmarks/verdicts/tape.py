@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import suite
 
-from abreast.config.placeholders import Command
 from abreast.harnesses import HARNESSES
 from abreast.measuring.command import SideCommand
 from abreast.measuring.launcher import Launcher, Order
 from abreast.measuring.stage import LiveStage
+from abreast.settings.placeholders import Command
 from abreast.verdicts.table import SIDES, Pace
 
 PACES = {"short": Pace(0.001, 2), "repeated": Pace(0.001, 15), "long": Pace(0.016)}

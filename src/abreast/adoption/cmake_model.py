@@ -9,8 +9,8 @@ from typing import Any
 
 from abreast.adoption import signs
 from abreast.adoption.proposal import literal
-from abreast.builds.cmake import code_models
 from abreast.builds.system import Folders
+from abreast.builds.systems.cmake import code_models
 
 _GPU_APIS = {"CUDA": "cuda", "HIP": "rocm"}
 _HARNESS_LIBRARIES = ("benchmark", "Catch2", "nvbench")

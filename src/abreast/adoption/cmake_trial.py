@@ -12,11 +12,10 @@ from abreast.adoption import cmake_model, signs
 from abreast.adoption.cmake_model import Executable
 from abreast.adoption.cmake_trace import Trace
 from abreast.adoption.proposal import Site, literal
-from abreast.builds.cmake import CMakeBuild
 from abreast.builds.system import Context, Folders
-from abreast.config.model import CMake
-from abreast.config.placeholders import Scope
+from abreast.builds.systems.cmake import CMake, CMakeBuild
 from abreast.machines import environment, processes
+from abreast.settings.placeholders import Scope
 
 _LONGEST_SECONDS = 600
 _ERROR = re.compile(r"(?m)^CMake Error(?: at (.+):(\d+) \(\w+\))?.*\n(?:(?: .*)?\n)*")

@@ -7,10 +7,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from abreast.builds.system import Program
-from abreast.config.model import CTest
 from abreast.errors import InputError
 from abreast.machines.container import Container
+from abreast.settings.values import Section
+
+
+class CTest(Section):
+    short_for = "label"
+
+    label: str | None = Field(default=None, description="A regular expression for their labels.")
+    name: str | None = Field(default=None, description="A regular expression for their names.")
+    folder: str = Field(default=".", description="The tests' folder within the build.")
 
 
 def tests(

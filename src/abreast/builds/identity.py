@@ -4,12 +4,11 @@ import functools
 import re
 from collections.abc import Iterable, Mapping
 
-from abreast.builds import system_for
 from abreast.builds.system import Context
 from abreast.builds.task import BuildTask
-from abreast.config.placeholders import Scope
 from abreast.files import digest
 from abreast.machines import environment, tools
+from abreast.settings.placeholders import Scope
 from abreast.sources.git import Tree
 from abreast.sources.sides import Side
 
@@ -33,7 +32,7 @@ def recipe_key(task: BuildTask, context: Context) -> str:
     """All but the source's part. Raises InputError for a missing tool or placeholder."""
     assert task.recipe
     recipe, platform = task.recipe, task.platform
-    system, env = system_for(recipe), context.environment
+    system, env = recipe.system, context.environment
     # Finds bad placeholders before any job.
     system.configure(context), system.build(context)
     after = tools.named_programs(context.scope.command(recipe.after or []).words, env)

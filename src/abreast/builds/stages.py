@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from abreast.builds import compiler_cache, system_for, toolchain
+from abreast.builds import compiler_cache, toolchain
 from abreast.builds.identity import compilers_named_in
 from abreast.builds.system import USUAL_TARGETS, BuildSystem, Context, Folders, Step
 from abreast.builds.task import BuildTask
@@ -146,7 +146,7 @@ def _work(task: BuildTask, stage: Stage, jobs: int, log: BinaryIO) -> BuildFailu
     if stage == "checkout" or task.recipe is None:
         check_out(task.trees, task.folders.source)
         return None
-    context, system = task.context(task.platform.scope(), jobs), system_for(task.recipe)
+    context, system = task.context(task.platform.scope(), jobs), task.recipe.system
     if stage == "configure":
         if context.cache:
             own = (name for tree in task.trees for name in compilers_named_in(tree))

@@ -5,14 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, ClassVar
 
-from abreast.config.placeholders import Scope
 from abreast.machines import tools
 from abreast.machines.container import Container
+from abreast.settings.placeholders import Scope
 
 C_COMPILERS = ("cc", "c++")
 USUAL_TARGETS = ""
 """Among the targets that are wanted of a build, stands for those that its recipe builds."""
+ABOUT_FOLDER = "The project's folder within the source."
+ABOUT_ALIGNING = (
+    "[Align functions](verdicts.md#code-layout) to 64 bytes, so that an edit seldom moves the "
+    "timings of other code. `false` builds exactly as the project would."
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,15 @@ class Context:
             raise tools.missing(name, advice)
 
 
+@dataclass(frozen=True)
 class BuildSystem(ABC):
+    key: ClassVar[str]
+    """In a config's build."""
+    about: ClassVar[str]
+    """That key's description."""
+    settings: Any
+    """That key's value. A subclass says what it may be by annotating this."""
+
     @abstractmethod
     def compilers(self, context: Context) -> list[str]:
         """The programs whose identity decides the outcome. Raises InputError for a missing tool."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from abreast.builds.recipe import Build
 from abreast.builds.system import Context, Folders
-from abreast.config.model import Build
-from abreast.config.placeholders import Scope
 from abreast.machines.container import Container
 from abreast.machines.platform import ResolvedPlatform
+from abreast.settings.placeholders import Scope
 from abreast.sources.git import Tree
 from abreast.store import Store
 

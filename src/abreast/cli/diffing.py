@@ -7,13 +7,13 @@ from pathlib import Path
 
 from abreast import exports
 from abreast.cli.parsing import format_of
-from abreast.config.values import checked_pattern, percentage
 from abreast.diffing.comparing import Question, diff
 from abreast.errors import InputError
 from abreast.exports import files
 from abreast.reports.summary import Summary
 from abreast.reports.terminal import print_summary
 from abreast.results.comparison import Comparison
+from abreast.settings.values import checked_pattern, percentage
 
 
 def question(

@@ -1,1 +1,1 @@
-"""The user's config: reading it as typed, checking it, and filling its placeholders."""
+"""The whole config: its model, its loading, and the schema and reference made from it."""

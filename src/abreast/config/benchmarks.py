@@ -4,7 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from abreast.config.values import (
+from abreast.builds.ctest import CTest
+from abreast.harnesses import HARNESSES
+from abreast.harnesses.regex import LONE_CASE, Regex, check_pattern
+from abreast.settings.values import (
     MAX_AXES,
     CommandText,
     Count,
@@ -18,8 +21,6 @@ from abreast.config.values import (
     one_of,
     problem_at,
 )
-from abreast.harnesses import HARNESSES
-from abreast.harnesses.regex import LONE_CASE, Regex, check_pattern
 
 _DIRECTION = "`lower` or `higher`: which is better, for values that are neither times nor rates."
 _OVERRIDES = "Overrides the top level's."
@@ -45,14 +46,6 @@ class Metric(Verdict):
 class Variant(Section):
     env: Variables = Field(default={}, description="More variables.")
     args: list[str] = Field(default=[], description="More arguments, as a list.")
-
-
-class CTest(Section):
-    short_for = "label"
-
-    label: str | None = Field(default=None, description="A regular expression for their labels.")
-    name: str | None = Field(default=None, description="A regular expression for their names.")
-    folder: str = Field(default=".", description="The tests' folder within the build.")
 
 
 class Mpi(Section):

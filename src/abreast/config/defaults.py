@@ -2,7 +2,10 @@
 
 import os
 
-from abreast.config.model import Build, Cargo, Config, Gpu, Platform
+from abreast.builds.recipe import Build
+from abreast.builds.systems.cargo import Cargo
+from abreast.config.model import Config
+from abreast.settings.platforms import Gpu, Platform
 
 _USUAL_OUTPUT = "commit-comment"
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from abreast.config.values import Name, Pattern, Section, Variables, Words, problem_at
+from abreast.settings.values import Name, Pattern, Section, Variables, Words, problem_at
 
 USUAL_COMMAND = "run-benchmark"
 

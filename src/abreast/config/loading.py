@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from abreast.config.defaults import with_defaults
-from abreast.config.document import Blank, Document
 from abreast.config.model import Config
 from abreast.errors import InputError, did_you_mean
 from abreast.harnesses import HARNESSES
+from abreast.settings.document import Blank, Document
 from abreast.verdicts.table import SIDES
 
 DEFAULT_FILE = Path("config/config.yaml")

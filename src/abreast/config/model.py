@@ -2,27 +2,12 @@
 
 from pydantic import Field
 
-from abreast.config.benchmarks import Benchmark, CTest, Metric, Mpi, Variant, Verdict
-from abreast.config.builds import Build, Cargo, CMake
+from abreast.builds.recipe import Build
+from abreast.config.benchmarks import Benchmark, Verdict
 from abreast.config.github import GitHub
 from abreast.config.options import Options
-from abreast.config.platforms import Gpu, Platform, SiteSettings
-from abreast.config.values import Duration, Name, Section
-
-__all__ = [
-    "Benchmark",
-    "Build",
-    "CMake",
-    "CTest",
-    "Cargo",
-    "Config",
-    "Gpu",
-    "Metric",
-    "Mpi",
-    "Platform",
-    "SiteSettings",
-    "Variant",
-]
+from abreast.settings.platforms import Platform, SiteSettings
+from abreast.settings.values import Duration, Name, Section
 
 
 class SideSettings(Section):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from abreast.config.values import Count, Pattern, Percentage, Section, Variables, Words
+from abreast.settings.values import Count, Pattern, Percentage, Section, Variables, Words
 
 
 class Options(Section):

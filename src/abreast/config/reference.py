@@ -13,7 +13,7 @@ from typing import Any, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from abreast.config.model import Config
-from abreast.config.values import Section
+from abreast.settings.values import Section
 
 _TABLE = re.compile(r"(<!-- keys of ([\w ]+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
 

@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from abreast.config.model import Config
-from abreast.config.values import in_any_case
+from abreast.settings.values import in_any_case
 
 _LINK = re.compile(r"\[([^]]+)\]\(([^)]+)\)")
 _BOOLEANS = ("true", "false", "on", "off", "yes", "no", "t", "f", "y", "n", "1", "0")

@@ -18,7 +18,6 @@ from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
 from abreast.builds.stages import Stage
-from abreast.config.model import SiteSettings
 from abreast.engine.errands import Building, Measuring
 from abreast.engine.wiring import Wiring
 from abreast.files import write_text
@@ -27,6 +26,7 @@ from abreast.reports.formatting import count
 from abreast.scheduling import slurm
 from abreast.scheduling.requests import Resources, Site
 from abreast.scheduling.supervisor import Errand, Job, Supervisor
+from abreast.settings.platforms import SiteSettings
 
 _SECONDS_BETWEEN_STEPS = 0.2
 _CLUSTER_RESOURCES = ("cluster", "clusters", "slurm_cluster")

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from abreast.config.values import checked_pattern
 from abreast.errors import InputError, did_you_mean
 from abreast.planning.baselines import check_name
+from abreast.settings.values import checked_pattern
 
 OPTIONS = {"env": "NAME=VALUE", "filter": "REGEX", "compare": "NAME", "save": "NAME"}
 MOST_CHARACTERS = 2000

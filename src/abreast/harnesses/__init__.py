@@ -1,6 +1,6 @@
 """Benchmark harnesses, one file each. Nothing after them knows which one made a row."""
 
-from abreast.harnesses.discovery import formats_in
+from abreast.harnesses.format import formats_in
 from abreast.harnesses.harness import Harness
 
 HARNESSES: dict[str, Harness] = {

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from abreast.discovery import classes_in
 from abreast.harnesses.content import Content, OutputError
 from abreast.verdicts.sample import log_change, middle
 from abreast.verdicts.table import EVERY_CASE, TIME, Reading
@@ -47,6 +48,12 @@ class Format(ABC):
             raise OutputError(f"has an entry without {error}, which {self.name} needs") from None
         except (TypeError, ValueError, AttributeError, ArithmeticError, IndexError) as error:
             raise OutputError(f"does not suit {self.name}: {error}") from None
+
+
+def formats_in(package: str) -> list[Format]:
+    """One of each, in the order of recognition."""
+    formats = (kind() for kind in classes_in(package, Format))
+    return sorted(formats, key=lambda one: (one.rank, one.name))
 
 
 def measured(

@@ -10,7 +10,7 @@ from abreast.harnesses.content import ONLY_FILE, Content, Output, read_files
 from abreast.harnesses.format import Format
 
 if TYPE_CHECKING:
-    from abreast.config.model import Benchmark
+    from abreast.config.benchmarks import Benchmark
 
 
 class ListingError(Exception):

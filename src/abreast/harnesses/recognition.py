@@ -9,8 +9,7 @@ from pathlib import Path
 from abreast.errors import InputError
 from abreast.harnesses.content import ONLY_FILE, Content, OutputError, read_files
 from abreast.harnesses.criterion import folder_files
-from abreast.harnesses.discovery import formats_in
-from abreast.harnesses.format import Format
+from abreast.harnesses.format import Format, formats_in
 from abreast.verdicts.table import Reading
 
 

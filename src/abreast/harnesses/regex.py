@@ -13,7 +13,7 @@ from abreast.harnesses.units import base_unit
 from abreast.verdicts.table import Reading
 
 if TYPE_CHECKING:
-    from abreast.config.model import Benchmark
+    from abreast.config.benchmarks import Benchmark
 
 LONE_CASE = "result"
 _MATCHES = "matches"

@@ -9,9 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import replacing, write_text
+from abreast.settings.placeholders import Scope
 from abreast.sources.git import Git, GitError, Tree
 
 TIP = ".tip"

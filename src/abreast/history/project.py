@@ -10,12 +10,12 @@ from pathlib import Path
 
 from abreast.config.loading import LoadedConfig
 from abreast.config.model import Config
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import digest
 from abreast.history.archive import Archive
 from abreast.history.branch import Remote
 from abreast.machines import environment, hardware
+from abreast.settings.placeholders import Scope
 from abreast.sources.repository import Repository
 from abreast.sources.revisions import USUAL_DEFAULT_BRANCHES
 from abreast.store import Store

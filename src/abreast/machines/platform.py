@@ -9,11 +9,11 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from abreast.config.model import Platform
-from abreast.config.placeholders import BASH, Scope
 from abreast.errors import InputError
 from abreast.machines import environment, gpus
 from abreast.machines.container import Container
+from abreast.settings.placeholders import BASH, Scope
+from abreast.settings.platforms import Platform
 
 _NVIDIA_GENERATIONS = (
     *((100, "BLACKWELL"), (90, "HOPPER"), (89, "ADA"), (80, "AMPERE"), (75, "TURING")),

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from abreast.config.placeholders import Command
 from abreast.errors import InputError
 from abreast.files import file_digest
 from abreast.machines.container import Container
+from abreast.settings.placeholders import Command
 
 _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".pl", ".rb", ".js", ".jl", ".lua", ".cmake", ".mk"}
 _ANYWHERE = Path("/")

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from abreast.builds.system import Folders, Program
-from abreast.config.model import Mpi
-from abreast.config.placeholders import Command, Scope
+from abreast.config.benchmarks import Mpi
 from abreast.machines import environment, tools
 from abreast.machines.container import Container
 from abreast.machines.platform import prefix_words
 from abreast.measuring.task import Subject
+from abreast.settings.placeholders import Command, Scope
 
 
 @dataclass(frozen=True)

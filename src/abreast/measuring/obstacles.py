@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 
 from abreast.builds import stages, toolchain
-from abreast.config.model import Gpu
 from abreast.machines import gpus
 from abreast.measuring.journal import SideSurvey
 from abreast.measuring.task import MeasureTask
+from abreast.settings.platforms import Gpu
 from abreast.verdicts.table import SIDES
 
 

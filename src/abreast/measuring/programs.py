@@ -8,16 +8,16 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from abreast.builds import ctest, system_for
-from abreast.builds.cargo import gpu_variables
+from abreast.builds import ctest
+from abreast.builds.ctest import CTest
 from abreast.builds.system import Program
+from abreast.builds.systems.cargo import gpu_variables
 from abreast.builds.task import BuildTask
-from abreast.config.model import CTest
-from abreast.config.placeholders import Command, Scope
 from abreast.errors import did_you_mean
 from abreast.harnesses.harness import Harness
 from abreast.measuring.command import SideCommand, resolve
 from abreast.measuring.task import Subject
+from abreast.settings.placeholders import Command, Scope
 
 _FIRST_WORD = re.compile(r"""\s*((?:"[^"]*"|'[^']*'|[^\s"'=|&;<>()`])+)(?!\S)(.*)""", re.DOTALL)
 _LIBRARY = re.compile(r".*\.so(\.\d+)*")
@@ -68,7 +68,7 @@ class Finder:
             raise AbsentError("the package does not exist")
         recipe, settings = self.build.recipe, self.subject.settings
         context = self.build.context(self.scope)
-        benches = system_for(recipe).programs(context)
+        benches = recipe.system.programs(context)
         name = self.scope.text(settings.bench) if settings.bench else self.subject.benchmark
         if name not in benches and not settings.bench and len(benches) == 1:
             [name] = benches

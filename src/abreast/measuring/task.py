@@ -7,10 +7,11 @@ from pathlib import Path
 
 from abreast.builds import stages
 from abreast.builds.task import BuildTask
-from abreast.config.model import Benchmark, Gpu, Variant
+from abreast.config.benchmarks import Benchmark, Variant
 from abreast.harnesses import HARNESSES
 from abreast.harnesses.harness import Harness
 from abreast.machines.platform import ResolvedPlatform
+from abreast.settings.platforms import Gpu
 from abreast.verdicts.evidence import Rule
 from abreast.verdicts.names import matching_name
 from abreast.verdicts.table import BASELINE, SIDES

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from abreast.config.model import Gpu
 from abreast.measuring.journal import Launch
+from abreast.settings.platforms import Gpu
 from abreast.verdicts.table import SIDES
 
 if TYPE_CHECKING:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from abreast.builds import compiler_cache, identity, stages, system_for
+from abreast.builds import compiler_cache, identity, stages
+from abreast.builds.recipe import Build
 from abreast.builds.system import ANY_BUILD, USUAL_TARGETS
 from abreast.builds.task import BuildTask
 from abreast.config.loading import LoadedConfig
-from abreast.config.model import Build
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.files import digest
 from abreast.harnesses import HARNESSES
@@ -22,6 +21,7 @@ from abreast.measuring.task import Subject
 from abreast.planning import cargo
 from abreast.planning.plan import Mode, job_name
 from abreast.planning.sides import pinned_side
+from abreast.settings.placeholders import Scope
 from abreast.sources.sides import Side
 from abreast.store import Store
 
@@ -109,7 +109,7 @@ class BuildMaker:
             return draft
         with self.loaded.document.blaming("builds", name or ""):
             context = draft.context(self.scope(platform))
-            is_wanted = system_for(recipe).uses_compiler_cache(context)
+            is_wanted = recipe.system.uses_compiler_cache(context)
             return replace(
                 draft, is_cached=is_wanted and bool(context.find(compiler_cache.PROGRAM))
             )

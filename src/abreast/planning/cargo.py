@@ -7,15 +7,17 @@ from dataclasses import replace
 from posixpath import basename
 
 from abreast.builds import crates
-from abreast.builds.cargo import gpu_variables
 from abreast.builds.crates import Package, Workspace
+from abreast.builds.recipe import Build
 from abreast.builds.system import ANY_BUILD
+from abreast.builds.systems.cargo import Cargo, gpu_variables
+from abreast.config.benchmarks import Benchmark
 from abreast.config.loading import LoadedConfig
-from abreast.config.model import Benchmark, Build, Cargo, Config
-from abreast.config.placeholders import Scope
+from abreast.config.model import Config
 from abreast.machines import environment
 from abreast.machines.platform import ResolvedPlatform
 from abreast.planning import matrix
+from abreast.settings.placeholders import Scope
 from abreast.sources.sides import Side
 
 _ASM, _CUDA = "asm", "cuda"

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sized
 
-from abreast.config.document import KeyPath
+from abreast.config.benchmarks import Benchmark
 from abreast.config.loading import LoadedConfig
-from abreast.config.model import Benchmark
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError, did_you_mean
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.task import Subject
+from abreast.settings.document import KeyPath
+from abreast.settings.placeholders import Scope
 
 MAX_RESULTS = 10_000
 DEFAULT_VARIANT = "default"

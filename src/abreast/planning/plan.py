@@ -9,7 +9,6 @@ from pydantic import TypeAdapter
 
 from abreast.builds.stages import Stage
 from abreast.builds.task import BuildTask
-from abreast.config.model import SiteSettings
 from abreast.errors import InputError
 from abreast.files import digest, write_text
 from abreast.history import archive
@@ -23,6 +22,7 @@ from abreast.scheduling.board import Board, GpuPurse
 from abreast.scheduling.estimates import Estimate, gpus_held
 from abreast.scheduling.packs import Pack
 from abreast.scheduling.requests import Site
+from abreast.settings.platforms import SiteSettings
 from abreast.sources.sides import Side
 from abreast.store import Store
 

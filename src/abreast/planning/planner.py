@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Iterable
 
 from abreast.config.loading import LoadedConfig
-from abreast.config.placeholders import Scope
 from abreast.errors import InputError
 from abreast.exports import files
 from abreast.history.project import scope_of
@@ -22,6 +21,7 @@ from abreast.planning.tasks import TaskMaker
 from abreast.results.layout import result_path
 from abreast.scheduling import requests
 from abreast.scheduling.requests import Site
+from abreast.settings.placeholders import Scope
 from abreast.store import Store
 from abreast.verdicts.table import BASELINE, CANDIDATE
 

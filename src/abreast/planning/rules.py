@@ -1,7 +1,7 @@
 """Which metrics a benchmark is judged by, and by what rule."""
 
+from abreast.config.benchmarks import Metric
 from abreast.config.loading import LoadedConfig
-from abreast.config.model import Metric
 from abreast.verdicts.evidence import DEFAULT_RESOLUTION, DEFAULT_THRESHOLD, REPORT_ALPHA, Rule
 from abreast.verdicts.table import TIME, judged_as
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abreast.config.loading import LoadedConfig
-from abreast.config.placeholders import Scope
 from abreast.history.archive import Archive
 from abreast.history.project import Project
 from abreast.machines import environment
 from abreast.planning import baselines
 from abreast.planning.baselines import Saved
 from abreast.results import layout
+from abreast.settings.placeholders import Scope
 from abreast.sources import revisions
 from abreast.sources.repository import Repository, open_source
 from abreast.sources.sides import Side, SideResolver

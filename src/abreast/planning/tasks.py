@@ -7,7 +7,6 @@ from pathlib import Path
 from abreast.builds.system import ANY_BUILD
 from abreast.builds.task import BuildTask
 from abreast.config.loading import LoadedConfig
-from abreast.config.placeholders import Command
 from abreast.files import digest
 from abreast.machines import environment, hardware, tools
 from abreast.measuring import command
@@ -16,6 +15,7 @@ from abreast.planning.builds import BuildMaker
 from abreast.planning.rules import rules_of
 from abreast.planning.sides import Sides
 from abreast.scheduling.estimates import default_timeout
+from abreast.settings.placeholders import Command
 from abreast.verdicts.table import BASELINE, CANDIDATE, PEAK_MEMORY, SIDES
 
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from abreast.builds.task import BuildTask
-from abreast.config.model import Benchmark, Gpu, SiteSettings
+from abreast.config.benchmarks import Benchmark
 from abreast.errors import InputError, did_you_mean
 from abreast.machines.platform import ResolvedPlatform
 from abreast.measuring.task import Subject
 from abreast.reports.formatting import count
 from abreast.scheduling import slurm
+from abreast.settings.platforms import Gpu, SiteSettings
 
 Resources = dict[str, str | int | None]
 """Under the names that Snakemake's Slurm executor gives them."""

@@ -3,17 +3,26 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from abreast.builds import compiler_cache
-from abreast.builds.system import C_COMPILERS, USUAL_TARGETS, BuildSystem, Context, Step
-from abreast.config.model import CMake
+from abreast.builds.system import (
+    ABOUT_ALIGNING,
+    ABOUT_FOLDER,
+    C_COMPILERS,
+    USUAL_TARGETS,
+    BuildSystem,
+    Context,
+    Step,
+)
 from abreast.files import write_text
 from abreast.machines import tools
+from abreast.settings.values import Section, Words
 
-_ALIGNMENT = Path(__file__).resolve().with_name("align.cmake")
+_ALIGNMENT = Path(__file__).resolve().parents[1] / "align.cmake"
 _LANGUAGES = ("C", "CXX", "CUDA", "HIP", "Fortran")
 _ARCHITECTURE_OPTIONS = {
     "cuda": ["CMAKE_CUDA_ARCHITECTURES"],
@@ -22,8 +31,26 @@ _ARCHITECTURE_OPTIONS = {
 _API = ".cmake/api/v1"
 
 
-@dataclass(frozen=True)
+class CMake(Section):
+    options: dict[str, str] = Field(
+        default={},
+        description="Cache variables, without `-D`; names may hold placeholders too. "
+        "`CMAKE_BUILD_TYPE` is `Release` unless set here or by the preset.",
+    )
+    targets: Words = Field(default=[], description="Build only these.")
+    folder: str = Field(default=".", description=ABOUT_FOLDER)
+    preset: str | None = Field(
+        default=None,
+        description="A configure preset. The build folder, the architectures and `options` "
+        "replace its own.",
+    )
+    install: bool = Field(default=False, description="`true` installs to `${install}`.")
+    align: bool = Field(default=True, description=ABOUT_ALIGNING)
+
+
 class CMakeBuild(BuildSystem):
+    key = "cmake"
+    about = "Build with CMake, and with Ninja if it is there."
     settings: CMake
 
     def compilers(self, context: Context) -> list[str]:

@@ -7,11 +7,14 @@ import shutil
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from abreast.builds.system import (
+    ABOUT_ALIGNING,
+    ABOUT_FOLDER,
     C_COMPILERS,
     USUAL_TARGETS,
     BuildSystem,
@@ -20,16 +23,33 @@ from abreast.builds.system import (
     Program,
     Step,
 )
-from abreast.config.model import Cargo
 from abreast.machines import tools
 from abreast.machines.platform import ResolvedPlatform
+from abreast.settings.values import Section, Words
 
 _MESSAGES = "cargo-messages.jsonl"
-_ALIGNMENT = Path(__file__).with_name("align-rustc")
+_ALIGNMENT = Path(__file__).parents[1] / "align-rustc"
 
 
-@dataclass(frozen=True)
+class Cargo(Section):
+    features: Words = Field(default=[], description="As for `cargo bench`.")
+    x86_features: Words = Field(default=[], description="Further features, for x86-64 only.")
+    asm: bool | None = Field(
+        default=None, description="`true` or `false` overrides [this feature](rust.md#features)."
+    )
+    cuda: bool | None = Field(
+        default=None, description="`true` or `false` overrides [this feature](rust.md#features)."
+    )
+    default_features: bool = Field(default=True, description="`false` is `--no-default-features`.")
+    package: str | None = Field(default=None, description="As for `cargo bench`.")
+    benches: Words = Field(default=[], description="Build only these.")
+    folder: str = Field(default=".", description=ABOUT_FOLDER)
+    align: bool = Field(default=True, description=ABOUT_ALIGNING)
+
+
 class CargoBuild(BuildSystem):
+    key = "cargo"
+    about = "Build with cargo. Without a `Cargo.lock`, a side starts from the latest build's."
     settings: Cargo
 
     def compilers(self, context: Context) -> list[str]:
@@ -43,6 +63,7 @@ class CargoBuild(BuildSystem):
         """Keeps its dependencies. Cargo trusts file times, so its own packages must be cleaned."""
         ids = {m["package_id"] for m in _messages(sibling) if "path+" in m.get("package_id", "")}
         shutil.copytree(sibling.build, context.folders.build, symlinks=True, dirs_exist_ok=True)
+        self._share_versions(context, sibling)
         # Another step, such as `after`, may have built more of them.
         for path in context.folders.source.rglob("*"):
             os.utime(path, follow_symlinks=False)
@@ -50,6 +71,14 @@ class CargoBuild(BuildSystem):
         packages = [f"--package={one.partition(' ')[0]}" for one in sorted(ids)]
         folder = sibling.source / context.scope.text(self.settings.folder)
         return [Step(["cargo", "clean", "--frozen", "--profile=bench", *packages], folder)]
+
+    def _share_versions(self, context: Context, sibling: Folders) -> None:
+        """Otherwise sides that were built on different days could differ in their dependencies."""
+        folder = Path(context.scope.text(self.settings.folder))
+        for place in (folder, *folder.parents):
+            own, other = (one.source / place / "Cargo.lock" for one in (context.folders, sibling))
+            if other.is_file() and own.parent.is_dir() and not own.exists():
+                shutil.copyfile(other, own)
 
     def toolchain(self, context: Context) -> Iterator[tuple[str, str]]:
         folder = context.folders.source / context.scope.text(self.settings.folder)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from abreast.builds import compiler_cache
@@ -15,6 +14,7 @@ from abreast.builds.system import (
     prepended,
 )
 from abreast.machines import tools
+from abreast.settings.values import CommandText
 
 _CACHED_COMPILERS = (*C_COMPILERS, "gcc", "g++", "clang", "clang++")
 _USUAL_COMPILERS = (*_CACHED_COMPILERS, "nvcc", "hipcc", "rustc")
@@ -22,22 +22,23 @@ _COMPILER_NAME = re.compile(r"[\w.-]*(cc|CC|\+\+|cxx|icp?x|fortran|clang)(-[\d.]
 _LINKS = "cache-links"
 
 
-@dataclass(frozen=True)
 class ShellBuild(BuildSystem):
-    command: str | list[str]
+    key = "shell"
+    about = "Build with this [command](config.md#commands), in `${source}`."
+    settings: CommandText
 
     def compilers(self, context: Context) -> list[str]:
         if not (context.container or context.folders.needs):
-            command = context.scope.command(self.command)
+            command = context.scope.command(self.settings)
             tools.require_program_of(command, context.environment, built_in=context.folders.root)
         return [*self.named_compilers(context), *_USUAL_COMPILERS]
 
     def named_compilers(self, context: Context) -> list[str]:
-        words = context.scope.command(self.command).words
+        words = context.scope.command(self.settings).words
         return [*super().named_compilers(context), *filter(_COMPILER_NAME.fullmatch, words)]
 
     def outside_files(self, context: Context) -> list[Path]:
-        return tools.named_programs(context.scope.command(self.command).words, context.environment)
+        return tools.named_programs(context.scope.command(self.settings).words, context.environment)
 
     def uses_compiler_cache(self, context: Context) -> bool:
         """Here ccache must preprocess to find the includes, which would miss a GPU's code."""
@@ -52,7 +53,7 @@ class ShellBuild(BuildSystem):
     def build(self, context: Context, targets: Sequence[str] = (USUAL_TARGETS,)) -> list[Step]:
         links = [context.folders.root / _LINKS] if context.cache else []
         env = {"PATH": prepended(context.environment, "PATH", links)["PATH"]}
-        return [Step(context.scope.command(self.command).argv(), context.folders.source, env)]
+        return [Step(context.scope.command(self.settings).argv(), context.folders.source, env)]
 
     def toolchain(self, context: Context) -> Iterator[tuple[str, str]]:
         names = self.named_compilers(context) or ["c++"]

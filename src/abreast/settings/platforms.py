@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from abreast.config.values import (
+from abreast.settings.values import (
     MAX_AXES,
     CommandText,
     Count,

@@ -16,8 +16,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError, core_schema
 
-from abreast.config.document import Blank
 from abreast.errors import did_you_mean
+from abreast.settings.document import Blank
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)"
 _DURATION_PART = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
