@@ -1,9 +1,11 @@
 """With the real library."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from support import need
+from support import lines, need
 
 PRELUDE = r"""
 #include <benchmark/benchmark.h>
@@ -40,11 +42,12 @@ def _library():
     need(subprocess.run(probe, capture_output=True).returncode == 0, "Google Benchmark")
 
 
-def compare(project, body, *args, status=0, **settings):
+def compare(project, body, *args, status=0, flags="", **settings):
     source = PRELUDE + f"void cases(bool is_new) {{ {body} }}"
     project.commit({"bench.cpp": source, "is_new": "0"})
     project.commit({"is_new": "1"})
     build = "c++ -DIS_NEW=$(cat is_new) bench.cpp -o ${build}/bench -lbenchmark -pthread"
+    build += flags
     benchmark = {"build": "b", "harness": "google-benchmark", "command": "${build}/bench"}
     project.configure(builds={"b": {"shell": build}}, benchmarks={"suite": benchmark | settings})
     project.compare(*args, status=status)
@@ -252,3 +255,23 @@ def test_a_glob_or_ctest_finds_several_programs_and_a_broken_one_costs_only_itse
     }
     timed = project.cases("benchmark", "case")["ctest/blas/run/manual_time"]
     assert timed["baseline"] == pytest.approx(3e-3)
+
+
+def test_a_slow_set_up_is_not_repeated_for_trial_runs(project):
+    prefix = Path(sys.prefix, "benchmark")
+    need(prefix.exists(), "a recent Google Benchmark: see .ci/run")
+    body = r"""
+        add("slow", is_new ? 2e-6 : 1e-6, [](benchmark::State& state) {
+          usleep(20'000);
+          FILE* log = std::fopen(std::getenv("LAUNCH_LOG"), "a");
+          std::fprintf(log, "%ld\n", long(state.max_iterations));
+          std::fclose(log);
+        });
+    """
+    flags = f" '-I{prefix}/include' '-L{prefix}/lib' '-Wl,-rpath,{prefix}/lib'"
+    flags += " -Wl,--allow-shlib-undefined"
+    assert compare(project, body, flags=flags) == {"slow": "regressed"}
+    counts = lines(project.launch_log)
+    # Trial runs start with one iteration. Only the two warm-ups have them.
+    assert counts.count("1") == 2
+    assert len(set(counts[-14:])) == 1

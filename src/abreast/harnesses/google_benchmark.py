@@ -45,7 +45,8 @@ class GoogleBenchmark(Harness):
             args.append(f"--benchmark_filter={exact_pattern(request.cases)}")
         # Bare seconds: releases before 1.8 refuse a suffix.
         seconds = f"{request.case_seconds or self.case_seconds:g}"
-        args += request.unless_given({"--benchmark_min_time": seconds})
+        length = f"{request.iterations}x" if request.iterations else seconds
+        args += request.unless_given({"--benchmark_min_time": length})
         if request.repetitions > 1 and not request.has_flag("--benchmark_repetitions"):
             args.append(f"--benchmark_repetitions={request.repetitions}")
         return Invocation(args)
@@ -63,10 +64,12 @@ class GoogleBenchmark(Harness):
 
     def readings(self, content: Content) -> Iterator[Reading]:
         for document in content.objects("benchmarks"):
-            yield from entry_readings(document["benchmarks"])
+            # Releases that name themselves, from 1.8.4 on, also take a number of iterations.
+            takes_count = "library_version" in document.get("context", {})
+            yield from entry_readings(document["benchmarks"], takes_count=takes_count)
 
 
-def entry_readings(entries: Iterable[Entry]) -> Iterator[Reading]:
+def entry_readings(entries: Iterable[Entry], *, takes_count: bool = False) -> Iterator[Reading]:
     runs: defaultdict[tuple[str, object, object], dict[str, list[Entry]]] = defaultdict(dict)
     entries = list(entries)
     counts = {one["name"]: one.get("iterations") for one in entries if "run_type" not in one}
@@ -75,10 +78,12 @@ def entry_readings(entries: Iterable[Entry]) -> Iterator[Reading]:
         if kind in ("iteration", "median", "mean"):
             run = name, entry.get("family_index"), entry.get("per_family_instance_index")
             runs[run].setdefault(kind, []).append(entry)
+    # Cases of one name are launched together, and one's number may be far too many for another.
+    takes_count &= len({name for name, *_ in runs}) == len(runs)
     for case, kinds in zip(numbered(name for name, *_ in runs), runs.values(), strict=True):
         # Aggregates are no samples, but they may be all that was reported.
         for entry in kinds.get("iteration") or kinds.get("median") or kinds["mean"]:
-            yield from _readings(case, entry)
+            yield from _readings(case, entry, takes_count)
 
 
 def _without_numbers(line: str) -> str:
@@ -101,14 +106,18 @@ def _name_and_kind(entry: Entry, counts: dict[str, object]) -> tuple[str, str]:
     return (suffixed[1], suffixed[2]) if is_aggregate else (name, "iteration")
 
 
-def _readings(case: str, entry: Entry) -> Iterator[Reading]:
+def _readings(case: str, entry: Entry, takes_count: bool) -> Iterator[Reading]:
     if problem := _problem(case, entry):
         yield problem
         return
     unit = base_unit(text(entry.get("time_unit", "ns")))
     if unit.metric != TIME:
         raise ValueError(f"{case} has the time unit '{unit.name}'")
-    yield timed(case, float(entry["real_time"]) * unit.factor)
+    headline = timed(case, float(entry["real_time"]) * unit.factor)
+    # A number would override the length that the case's own code asks for.
+    if takes_count and entry.get("run_type") == "iteration" and "/min_time:" not in case:
+        headline.iterations = int(entry.get("iterations", 0)) // int(entry.get("threads", 1))
+    yield headline
     yield measured(case, CPU_TIME, "s", float(entry["cpu_time"]) * unit.factor, "lower")
     for key, value in entry.items():
         if key not in _NOT_COUNTERS and type(value) in (int, float):

@@ -41,6 +41,8 @@ class Request:
     words: Sequence[str] = ()
     """The user's own command, whose flags a harness should respect."""
     repetitions: int = 1
+    iterations: int | None = None
+    """In place of the length, for a harness whose readings have them."""
 
     def has_flag(self, *flags: str) -> bool:
         return has_flag(self.words, *flags)

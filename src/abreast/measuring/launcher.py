@@ -32,6 +32,7 @@ class Order:
     """The side's own name for each; None for all of the program's."""
     pace: Pace = UNPACED
     program: str = ""
+    iterations: int | None = None
 
 
 @dataclass
@@ -143,7 +144,8 @@ class Launcher:
             names = (name.removeprefix(prefix) for name in order.cases.values())
             cases = {name: self.listed.get(name, Listed()) for name in names}
         seconds, repetitions, _ = order.pace
-        request = Request(self.output, seconds, cases, self.command.words, repetitions)
+        words = self.command.words
+        request = Request(self.output, seconds, cases, words, repetitions, order.iterations)
         return self.harness.invocation(request)
 
     def _argv(self, extra: Invocation) -> list[str]:

@@ -65,7 +65,9 @@ class Loop:
     ) -> bool:
         """Launches these sides in turn, and tells whether all went well."""
         self._report_progress()
-        orders = [order for side in sides if (order := self._order(side, cases, pace))]
+        is_counted = len(cases) == 1 and not warm_up
+        count = self._series.costs.iterations(cases[0], pace.case_seconds) if is_counted else None
+        orders = [order for side in sides if (order := self._order(side, cases, pace, count))]
         # A warm-up gets all cores, and so shows which cases want them.
         one_core = not warm_up and self._series.threaded.isdisjoint(cases)
         launches = self._stage.play(orders, one_core=one_core)
@@ -104,13 +106,13 @@ class Loop:
             return []
         return [] if found else cases
 
-    def _order(self, side: str, cases: list[str], pace: Pace) -> Order | None:
+    def _order(self, side: str, cases: list[str], pace: Pace, count: int | None) -> Order | None:
         own_names = self._series.own_names[side]
         present = {case: own_names[case] for case in cases if case in own_names}
         program = self._series.program_of[cases[0]]
         if not self._can_select:
             return Order(side, None, pace, program)
-        return Order(side, present, pace, program) if present else None
+        return Order(side, present, pace, program, count) if present else None
 
     def _report_progress(self) -> None:
         if self._on_progress and (started := time.monotonic()) >= self._next_report:

@@ -202,6 +202,9 @@ class Series:
         pairs = self._pair_numbers(record, launch, headlines)
         for reading in headlines if takes_best else []:
             self.costs.learn_scatter(reading.case, reading.scatter)
+        for reading in headlines if record.warm_up and pace.case_seconds else []:
+            rate = reading.iterations / pace.case_seconds
+            self.costs.learn_rate(reading.case, launch.side, rate)
         for reading in readings:
             if reading.status == "failed":
                 self._logs[launch.side, reading.note] = launch.log

@@ -31,6 +31,8 @@ class Reading:
     """Where the value is the best of several repetitions, how far their mean lies from it."""
     short: str = ""
     """The case's name without what only tells it from others, such as its package."""
+    iterations: int = 0
+    """How many were timed, if the program could also be told that number."""
 
 
 @dataclass(frozen=True)
