@@ -11,6 +11,9 @@ from actions import PULL
 from hub import TOKEN
 from support import BENCH, ROOT, json_benchmark, need_program
 
+from abreast.errors import InputError
+from abreast.github import workspace
+
 # Prints what it can see, and says where it could write.
 CURIOUS = r"""#!/bin/sh
 { env; cat "$GITHUB_WORKSPACE"/.abreast/*/tree/.git/config; } >"$1/seen" 2>&1
@@ -119,6 +122,14 @@ def test_pushes_and_nights_fill_the_historys_branch(actions, project, hub):
     assert (actions.folder / "dashboard/index.html").exists()
     recorded = project.git("ls-tree", "-r", "--name-only", "benchmarks").split()
     assert sorted(name[5:45] for name in recorded) == sorted([second, third])
+
+
+def test_a_history_that_would_be_lost_is_refused(actions):
+    commit = actions.configure(history="kept")
+    request = actions.push(commit, commit).accept()
+    actions.call(workspace.fetch, request)
+    with pytest.raises(InputError, match="emptied for each run"):
+        actions.call(workspace.open_project, request)
 
 
 @pytest.fixture

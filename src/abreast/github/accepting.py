@@ -1,17 +1,11 @@
 """The first job: decides whether an event starts a run, and of what. It runs nobody's code."""
 
 import re
-import tempfile
-from contextlib import chdir
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from abreast.config.github import USUAL_COMMAND, GitHub
-from abreast.config.loading import DEFAULT_FILE, load
-from abreast.config.model import Config
+from abreast.config.github import USUAL_COMMAND
 from abreast.errors import InputError
 from abreast.github import commands, posting, reply, runner
 from abreast.github.client import ApiError, Client, Thread
@@ -19,6 +13,7 @@ from abreast.github.commands import Command
 from abreast.github.events import Event, Pull, User
 from abreast.github.pinning import seen_commit
 from abreast.github.request import Request
+from abreast.github.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -28,41 +23,6 @@ class _Asking:
     time: datetime
     lines: list[str]
     label: str | None = None
-
-
-@dataclass
-class _Rules:
-    """The config at a commit that the project vouches for."""
-
-    client: Client
-    path: str
-    commit: str
-
-    @cached_property
-    def content(self) -> bytes | None:
-        return self.client.file(self.path, self.commit)
-
-    @cached_property
-    def config(self) -> Config:
-        is_crate = self.path == str(DEFAULT_FILE) and self.content is None
-        if is_crate and self.client.file("Cargo.toml", self.commit) is not None:
-            return Config()
-        if self.content is None:
-            raise InputError(f"The target branch has no {self.path}. Commit it there first.")
-        with tempfile.TemporaryDirectory(prefix="abreast-") as scratch, chdir(scratch):
-            Path(self.path).parent.mkdir(parents=True, exist_ok=True)
-            Path(self.path).write_bytes(self.content)
-            return load([Path(self.path)]).config
-
-    @property
-    def triggers(self) -> GitHub:
-        """A broken config is for those to hear of who meant to use it."""
-        try:
-            return self.config.github
-        except ApiError:
-            raise
-        except InputError:
-            return GitHub()
 
 
 class Gate:
@@ -97,7 +57,7 @@ class Gate:
     def _answer(self, asking: _Asking) -> bool:
         """Tells whether it was meant for us."""
         client, pull = self._client, asking.pull
-        rules = _Rules(client, self._configfile, client.tip(pull.base.ref))
+        rules = self._rules_at(client.tip(pull.base.ref))
         triggers = rules.triggers
         lines = commands.meant_for_us(asking.lines, triggers.all_commands)
         if not lines and (asking.label or "").casefold() != triggers.label.casefold():
@@ -118,7 +78,7 @@ class Gate:
             self._start(request)
         return True
 
-    def _of_pull(self, asking: _Asking, lines: list[str], rules: _Rules) -> Request:
+    def _of_pull(self, asking: _Asking, lines: list[str], rules: Rules) -> Request:
         pull, github = asking.pull, rules.config.github
         command = commands.parse(lines, github.all_commands) if lines else Command(USUAL_COMMAND)
         if pull.state != "open":
@@ -129,8 +89,7 @@ class Gate:
         head = pull.head.sha if is_certain else seen_commit(self._client, pull, login, asking.time)
         # On the runner, HEAD is the target branch.
         compared = re.sub(r"^(git:)?(HEAD|@)(?=$|[~^])", head, command.compare or "")
-        return self._request(
-            rules,
+        return rules.request(
             command,
             asked=lines[0] if lines else f"label {asking.label}",
             candidate=head,
@@ -155,8 +114,7 @@ class Gate:
                 baseline, basis = fork, f"merge base with {main}"
         elif not (event.created or event.forced):
             baseline, basis = event.before, "before the push"
-        return self._request(
-            _Rules(self._client, self._configfile, commit),
+        return self._rules_at(commit).request(
             asked=f"push to {event.ref.split('/', 2)[-1]}",
             candidate=commit,
             baseline=baseline,
@@ -167,32 +125,10 @@ class Gate:
 
     def _nightly(self) -> Request:
         commit = runner.variable("GITHUB_SHA")
-        rules = _Rules(self._client, self._configfile, commit)
-        return self._request(rules, asked="nightly run", candidate=commit, baseline=None)
+        return self._rules_at(commit).request(asked="nightly run", candidate=commit, baseline=None)
 
-    def _request(self, rules: _Rules, command: Command | None = None, **facts: Any) -> Request:
-        config = rules.config
-        name = command.name if command else USUAL_COMMAND
-        context = "/".join(["abreast", self._name, *[name] * (name != USUAL_COMMAND)])
-        # Looking into a regression must not turn its status green.
-        is_gate = config.fail_on_regression and not (command and command.alters_the_question)
-        is_here = config.history.remote in (None, "origin")
-        facts.setdefault(
-            "comment", config.github.comment if config.github.commit_comments else "never"
-        )
-        settings = [
-            *facts.pop("settings", []),
-            *(_selection(config.github, command) if command else []),
-        ]
-        return Request(
-            name=self._name,
-            configfile=None if rules.content is None else rules.path,
-            config_commit=rules.commit,
-            settings=settings,
-            status_name=context if is_gate else None,
-            history_branch=config.history.branch if is_here else None,
-            **facts,
-        )
+    def _rules_at(self, commit: str) -> Rules:
+        return Rules(self._client, self._configfile, commit, self._name)
 
     def _start(self, request: Request) -> None:
         runner.set_output("request", request.encode())
@@ -202,14 +138,3 @@ class Gate:
             if request.pull and request.comment == "always":
                 poster.say(Thread.of_pull(request.pull), waiting.fitting)
             poster.set_status(request, "pending", waiting.answer)
-
-
-def _selection(github: GitHub, command: Command) -> list[str]:
-    defined = github.all_commands[command.name]
-    chosen = defined.model_dump(include={"platform", "benchmark", "variant"})
-    pattern = command.filter or defined.filter
-    return [
-        *(f"{key}={name}" for key, names in chosen.items() for name in names),
-        *([f"filter={pattern}"] if pattern else []),
-        *(f"env={name}={value}" for name, value in (defined.env | command.env).items()),
-    ]

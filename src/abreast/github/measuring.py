@@ -56,6 +56,8 @@ def _outcome(request: Request, profile: str | None, folder: Path) -> Outcome:
             options += [f"--config=candidate={request.candidate}"]
             status, _, log = _run(request, conditions, ["compare", *options])
             comparison, setups = outcome.collect(tree, folder)
+            # Whatever a sandbox or Python exits with, it is no verdict.
+            status = status if comparison or status == ExitStatus.BAD_INPUT else ExitStatus.FAILED
             is_saved = conditions.archive.baseline_file(request.save or "") != saved_before
             found = Outcome(
                 status=status, log=log, is_saved=is_saved, comparison=comparison, setups=setups

@@ -68,7 +68,15 @@ def open_project(request: Request) -> Project:
     with chdir(tree_of(request)):
         loaded = load([Path(request.configfile)] if request.configfile else [])
         project = open_own_project(loaded, open_store(loaded), [None])
-        project.archive  # noqa: B018  # A relative folder counts from here.
+        kept = {"store": project.store.root, "history.folder": project.archive.folder}
+    if request.history_branch or (request.pull and not request.save):
+        del kept["history.folder"]
+    for key, folder in kept.items():
+        if folder.is_relative_to(tree_of(request)):
+            raise InputError(
+                f"'{key}' lies in the checkout, which is emptied for each run. "
+                "Remove it from the config, or name a lasting folder."
+            )
     return project
 
 
