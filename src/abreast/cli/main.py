@@ -1,12 +1,11 @@
 """The abreast command, and the list of its commands."""
 
-import gc
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from abreast import __version__
+import abreast
 from abreast.cli.commands import comparing, github, reading, tracking, upkeep
 from abreast.cli.init import init
 
@@ -15,7 +14,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"abreast {__version__}")
+        print(f"abreast {abreast.__version__}")
         raise typer.Exit
 
 
@@ -35,7 +34,7 @@ def main(
 
     Each command's --help has more examples.
     """
-    gc.set_threshold(200_000)  # Modules and rows stay, and looking them over takes a third longer.
+    abreast.collect_seldom()
 
 
 # In the order of --help.

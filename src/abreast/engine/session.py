@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 from snakemake.settings.enums import RerunTrigger
 
+from abreast import collect_seldom
 from abreast.builds.cleaning import using
 from abreast.config.loading import LoadedConfig, load
 from abreast.engine import batch, slurm_executor, sweeping
@@ -173,6 +174,7 @@ class Session:
 
     def _take_over(self) -> None:
         workflow = self._workflow
+        collect_seldom()
         with _explaining():
             self._host.prepare()
             if Session.diversion:

@@ -1,6 +1,5 @@
 """One job's addition to a series: a survey of both sides, and then the loop."""
 
-import gc
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -8,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from abreast import collect_seldom
 from abreast.builds import stages
 from abreast.files import give_up, is_locked, locked
 from abreast.machines import hardware
@@ -22,8 +22,6 @@ from abreast.measuring.task import MeasureTask
 from abreast.measuring.watch import GpuWatch
 
 _GPU_LENGTHENING = 8  # An idle GPU takes longer to raise its clock than a cache takes to fill.
-# Rows form no cycles. At its usual pace the collector takes a quarter of the time between launches.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def is_busy(task: MeasureTask) -> bool:
@@ -56,7 +54,7 @@ def measure(
 
     `variables` are set for every launch, over all others.
     """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     with tempfile.TemporaryDirectory(prefix="abreast-") as scratch:
         journal, gpu = Journal(task.series), task.subject.gpu
         job = _new_job(task, journal)
