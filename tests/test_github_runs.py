@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from pathlib import Path
 
 import clusters
 import pytest
@@ -177,6 +178,10 @@ def test_a_fork_changes_nothing_that_trusted_runs_read(actions, project, hub, fo
 def test_a_forks_jobs_are_confined_on_slurm(actions, project, hub, fork):
     with clusters.started() as cluster:
         actions.variables |= cluster.env
+        # As at a real site, a job can read Slurm's settings. Only the socket is out of reach.
+        settings = Path(cluster.env["SLURM_CONF"]).parent
+        config = (project.path / "config/config.yaml").read_text()
+        project.commit({"config/config.yaml": f"{config}github: {{readable: {settings}}}"})
         actions.label().run(profile="slurm")
         assert len(cluster.queue("%i")) == 3
     assert "Slower: 1 regressed, 1 unchanged" in hub.replies[0]

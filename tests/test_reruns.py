@@ -86,7 +86,8 @@ def test_an_upgrade_renews_the_report_and_discards_nothing(project, tmp_path):
     work_since_last_asked(project)
     for path in installed.rglob("*"):
         path.touch()
-    (installed / "abreast/__init__.py").write_text('__version__ = "99"\n')
+    with (installed / "abreast/__init__.py").open("a") as file:
+        file.write('__version__ = "99"\n')
     (installed / "abreast/reports/templates/report.md.j2").write_text("new layout")
     project.compare()
     assert (project.latest / "report.md").read_text() == "new layout"

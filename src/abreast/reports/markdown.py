@@ -42,7 +42,7 @@ def _cell(text: str) -> str:
 def _text(text: str) -> str:
     escaped = re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", text)
     # A word joiner, since no escape keeps GitHub from seeing a mention, a link or an issue.
-    return re.sub(r"(?i)@|:(?=//)|www(?=\.)|(#|\bGH-)(?=\d)", r"\g<0>&#8288;", escaped)
+    return re.sub(r"(?i)@|:(?=//)|www(?=\.)|(#|GH-)(?=\d)", r"\g<0>&#8288;", escaped)
 
 
 def fenced(lines: list[str]) -> str:
