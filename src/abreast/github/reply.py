@@ -1,14 +1,14 @@
-"""The comment and the job summary, cut to fit."""
+"""What the comment and the job summary say."""
 
-import bisect
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 from abreast.errors import ExitStatus
 from abreast.github import commands, runner
 from abreast.github.chart import chart
+from abreast.github.fitting import clip, fitted
 from abreast.github.outcome import Outcome
 from abreast.github.request import Request
 from abreast.reports import conditions, formatting, markdown
@@ -17,7 +17,7 @@ from abreast.reports.summary import Line, Note, Summary
 from abreast.results.comparison import Comparison
 
 Job = Literal["running", "success", "failure", "cancelled", "skipped"]
-_LONGEST_TEXT, _LOG_LINES, _NIGHTLY_LINES, _LEAST_ROW_BYTES = 600, 25, 10_000, 20
+_LOG_LINES, _MOST_LINES = 25, 10_000
 # What gets room first: a little of each kind, then the rest.
 _PRIORITIES = (
     *(("changed", 20), ("log", _LOG_LINES), ("notes", 5), ("variants", 3), ("changed", None)),
@@ -42,7 +42,7 @@ class Variant:
 
 
 def refusal(message: str, names: list[str], call: str) -> str:
-    lines = [_clip(line) for line in formatting.log_lines(message, _LOG_LINES)]
+    lines = [clip(line) for line in formatting.log_lines(message, _LOG_LINES)]
     usage = " ".join(f"[--{option} {value}]" for option, value in commands.OPTIONS.items())
     return _render(
         "refusal", call=call, message=lines, usage=[f"/{name} {usage}" for name in names[:50]]
@@ -97,19 +97,7 @@ class Reply:
 
     def fitting(self, most_bytes: int) -> str:
         totals = {kind: len(parts) for kind, parts in self._parts.items()}
-        if len(whole := self._text(totals).encode()) <= most_bytes:
-            return whole.decode()
-        shown = dict.fromkeys(totals, 0)
-
-        def is_too_long(kind: str, number: int) -> bool:
-            return len(self._text(shown | {kind: number}).encode()) > most_bytes
-
-        for kind, most in _PRIORITIES:
-            more = range(
-                shown[kind] + 1, min(totals[kind], most or most_bytes // _LEAST_ROW_BYTES) + 1
-            )
-            shown[kind] += bisect.bisect_left(more, True, key=partial(is_too_long, kind))
-        return self._text(shown)
+        return fitted(self._text, totals, _PRIORITIES, most_bytes)
 
     def _text(self, shown: dict[str, int]) -> str:
         parts, summary = self._parts, self._summary
@@ -126,17 +114,17 @@ class Reply:
     def _frame(self) -> dict[str, object]:
         """What is never cut."""
         request, summary = self.request, self._summary
-        facts = {name: _clip(text) for name, text in summary.facts.items()} if summary else {}
-        named = request.baseline and _clip(printable(request.baseline))
+        facts = {name: clip(text) for name, text in summary.facts.items()} if summary else {}
+        named = request.baseline and clip(printable(request.baseline))
         return {
             "request": request,
             "call": request.name,
             "answer": self.answer,
             "job": self.job,
             "url": runner.run_url(),
-            "asked": _clip(printable(request.asked)),
+            "asked": clip(printable(request.asked)),
             "baseline": facts.get("baseline", named),
-            "basis": _clip(printable(request.basis)),
+            "basis": clip(printable(request.basis)),
             "candidate": facts.get("candidate", request.candidate),
             "env": facts.get("env"),
             "benchmarks": self._benchmarks,
@@ -144,7 +132,7 @@ class Reply:
             "chart": chart(zip(summary.comparison.cases, summary.lines, strict=True))
             if summary
             else "",
-            "effort": _clip(f"{summary.effort} {summary.legend}".strip()) if summary else "",
+            "effort": clip(f"{summary.effort} {summary.legend}".strip()) if summary else "",
         }
 
     @property
@@ -169,23 +157,21 @@ class Reply:
     @cached_property
     def _parts(self) -> dict[str, list[Line] | list[Note] | list[Variant] | list[str]]:
         summary = self._summary
-        lines = (
-            [Line(*map(_clip, vars(line).values())) for line in summary.lines] if summary else []
-        )
+        lines = [Line(*map(clip, vars(line).values())) for line in summary.lines] if summary else []
         notes = summary.notes if summary else []
         return {
             "changed": [line for line in lines if line.verdict != "unchanged"],
             "unchanged": [line for line in lines if line.verdict == "unchanged"],
-            "notes": [Note(_clip(n.about), _clip(n.text), [*map(_clip, n.log)]) for n in notes],
+            "notes": [Note(clip(n.about), clip(n.text), [*map(clip, n.log)]) for n in notes],
             "variants": self._variants,
-            "log": [_clip(line) for line in self._log],
+            "log": [clip(line) for line in self._log],
         }
 
     @property
     def _log(self) -> list[str]:
         if not (outcome := self.outcome):
             return []
-        lines = formatting.log_lines(outcome.nightly, _NIGHTLY_LINES)
+        lines = formatting.log_lines(outcome.nightly, _MOST_LINES)
         is_unexplained = outcome.status == ExitStatus.BAD_INPUT or not self._comparison
         if is_unexplained and outcome.status in (ExitStatus.BAD_INPUT, ExitStatus.FAILED):
             lines += formatting.log_lines(outcome.log, _LOG_LINES)
@@ -202,7 +188,7 @@ class Reply:
         for names in dict.fromkeys(case.names for case in comparison.cases):
             if setup := setups.get(names):
                 env = conditions.facts(results[names]) | setup.env | comparison.env
-                output = formatting.log_lines(setup.output, _NIGHTLY_LINES)
+                output = formatting.log_lines(setup.output, _MOST_LINES)
                 more = (
                     [f"[{count(len(output) - _LOG_LINES, 'more line')}]"]
                     if output[_LOG_LINES:]
@@ -210,21 +196,13 @@ class Reply:
                 )
                 variants.append(
                     Variant(
-                        _clip(printable("/".join(names))),
-                        {_clip(printable(k)): _clip(printable(v)) for k, v in env.items()},
-                        [_clip(printable(setup.command))] if setup.command else [],
-                        [*map(_clip, output[:_LOG_LINES]), *more],
+                        clip(printable("/".join(names))),
+                        {clip(printable(k)): clip(printable(v)) for k, v in env.items()},
+                        [clip(printable(setup.command))] if setup.command else [],
+                        [*map(clip, output[:_LOG_LINES]), *more],
                     )
                 )
         return variants
-
-
-def _clip(text: str) -> str:
-    """So that no one name can take the room of all the rest."""
-    encoded, half = text.encode(errors="replace"), _LONGEST_TEXT // 2
-    if len(encoded) > _LONGEST_TEXT:
-        encoded = encoded[:half] + "\u2026".encode() + encoded[-half:]
-    return encoded.decode(errors="ignore")
 
 
 def _render(name: str, **values: object) -> str:
