@@ -52,6 +52,11 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def require_room(folder: Path) -> None:
     """A program may write half its output to a full disk, and still report success."""
     status = os.statvfs(folder)

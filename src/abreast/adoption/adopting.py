@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from abreast.adoption import config_text
-from abreast.adoption.proposal import Proposal, some
+from abreast.adoption.proposal import Proposal
 from abreast.adoption.scaffold import Scaffold
 from abreast.adoption.survey import survey
 from abreast.config.loading import DEFAULT_FILE, load
 from abreast.config.schema import json_schema
 from abreast.errors import InputError
+from abreast.reports.formatting import few
 from abreast.sources.repository import open_source
 from abreast.store import Store
 
@@ -47,7 +48,7 @@ def adopt(folder: Path | None, definitions: Sequence[str], configfile: Path | No
     if proposal and proposal.unread:
         raise InputError(
             f"One piece is missing: no harness that Abreast knows is used by "
-            f"{some(proposal.unread)}. In {config}, give each a 'pattern' for what it prints."
+            f"{few(proposal.unread)}. In {config}, give each a 'pattern' for what it prints."
         )
     named = f" --configfile {shlex.quote(str(config))}" if config != DEFAULT_FILE else ""
     on_slurm = (
@@ -62,7 +63,7 @@ def _account(proposal: Proposal | None, scaffold: Scaffold) -> Iterator[str]:
         for name, benchmark in proposal.benchmarks.items():
             harnesses.setdefault(str(benchmark["harness"]), []).append(name)
         for harness, names in harnesses.items():
-            yield f"Found {some(names)}" + ("." if proposal.unread else f" ({harness}).")
+            yield f"Found {few(names)}" + ("." if proposal.unread else f" ({harness}).")
         yield from (f"Left out: {note}" for note in proposal.notes)
         yield from proposal.advice
     if scaffold.written:

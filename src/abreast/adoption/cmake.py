@@ -9,15 +9,9 @@ from abreast.adoption.cmake_diagnosis import diagnosis
 from abreast.adoption.cmake_model import Executable
 from abreast.adoption.cmake_search import Reasons, search
 from abreast.adoption.cmake_trial import Trial
-from abreast.adoption.proposal import (
-    Explained,
-    NothingFoundError,
-    Proposal,
-    Site,
-    Value,
-    literal,
-    some,
-)
+from abreast.adoption.proposal import Explained, NothingFoundError, Proposal, Site, Value
+from abreast.reports.formatting import few
+from abreast.settings.placeholders import literal
 
 _BUILD = "project"
 _MOST_APART = 4
@@ -30,7 +24,7 @@ def propose(site: Site) -> Proposal:
         if trial.benchmarks:
             proposal = _proposal(site, trial, reasons, trial.benchmarks)
             if others := [one.target for one in _unknown(trial)]:
-                proposal.notes.append(f"No harness that Abreast knows is used by {some(others)}.")
+                proposal.notes.append(f"No harness that Abreast knows is used by {few(others)}.")
             return proposal
     # What fails to configure probably holds the benchmarks, so its error comes before a guess.
     if not any(trial.fails_for_benchmarks for trial, _ in tried):

@@ -7,9 +7,10 @@ from pathlib import Path
 from abreast.adoption import signs
 from abreast.adoption.cmake_search import MANIFEST, spelled
 from abreast.adoption.cmake_trial import Trial
-from abreast.adoption.proposal import Site, some
+from abreast.adoption.proposal import Site
 from abreast.builds.system import Folders
 from abreast.harnesses import HARNESSES
+from abreast.reports.formatting import few
 
 _MOST_ERRORS, _MOST_ERROR_LINES = 3, 14
 _GIVE_OPTIONS = "'abreast init -D NAME=VALUE'"
@@ -28,10 +29,10 @@ def diagnosis(site: Site, trials: list[Trial]) -> Iterator[str]:
         yield "or time a program of your own in a config with 'harness: command'."
     else:
         switched = dict.fromkeys(name for trial in trials for name in trial.options)
-        also = f", not even with {some([*switched])}" if switched else ""
-        yield f"No target of {manifest} builds {some(sources, 2)}{also}."
+        also = f", not even with {few([*switched])}" if switched else ""
+        yield f"No target of {manifest} builds {few(sources, 2)}{also}."
         if packages := sorted({name for trial in trials for name in trial.not_found}):
-            yield f"It looked in vain for {some(packages)}. Install what the benchmarks need."
+            yield f"It looked in vain for {few(packages)}. Install what the benchmarks need."
         else:
             yield f"If an option brings them in, give it with {_GIVE_OPTIONS}."
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from abreast.adoption import signs
-from abreast.adoption.proposal import literal
 from abreast.builds.system import Folders
 from abreast.builds.systems.cmake import code_models
+from abreast.settings.placeholders import literal
 
 _GPU_APIS = {"CUDA": "cuda", "HIP": "rocm"}
 _HARNESS_LIBRARIES = ("benchmark", "Catch2", "nvbench")

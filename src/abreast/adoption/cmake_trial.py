@@ -11,11 +11,11 @@ from pathlib import Path
 from abreast.adoption import cmake_model, signs
 from abreast.adoption.cmake_model import Executable
 from abreast.adoption.cmake_trace import Trace
-from abreast.adoption.proposal import Site, literal
+from abreast.adoption.proposal import Site
 from abreast.builds.system import Context, Folders
 from abreast.builds.systems.cmake import CMake, CMakeBuild
 from abreast.machines import environment, processes
-from abreast.settings.placeholders import Scope
+from abreast.settings.placeholders import Scope, literal
 
 _LONGEST_SECONDS = 600
 _ERROR = re.compile(r"(?m)^CMake Error(?: at (.+):(\d+) \(\w+\))?.*\n(?:(?: .*)?\n)*")

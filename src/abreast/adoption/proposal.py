@@ -46,13 +46,3 @@ class Site:
     options: Mapping[str, str]
     """The CMake options that the user gave."""
     say: Callable[[str], object]
-
-
-def literal(text: str) -> str:
-    """Text for a config, in which nothing is a placeholder."""
-    return text.replace("$", "$$")
-
-
-def some(names: list[str], most: int = 5) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -17,6 +17,7 @@ from abreast.machines.sandbox import Sandbox
 from abreast.machines.turns import Ticket
 from abreast.planning.baselines import SAVED
 from abreast.results.layout import RESULTS
+from abreast.settings.placeholders import literal
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ def isolated(
     archive = Archive(project.store.root / "forks" / own_key)
     for folder in (store / "repositories", store / workspace.LFS, archive.folder):
         folder.mkdir(parents=True, exist_ok=True)
-    history = json.dumps({"folder": str(archive.folder).replace("$", "$$"), "branch": None})
-    settings = [f"store={str(store).replace('$', '$$')}", f"history={history}"]
+    history = json.dumps({"folder": literal(str(archive.folder)), "branch": None})
+    settings = [f"store={literal(str(store))}", f"history={history}"]
     conditions = Conditions([], settings, credentials.for_strangers(given.variables), archive)
     with ExitStack() as held:
         if project.loaded.config.github.sandbox:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from abreast.errors import ExitStatus
-from abreast.files import replacing
+from abreast.files import write_bytes
 from abreast.reports import conditions
 from abreast.results.comparison import Comparison, JsonFile, Place, ResultSummary
 from abreast.results.details import Details
@@ -53,10 +53,11 @@ def collect(tree: Path, folder: Path) -> tuple[Comparison | None, list[Setup]]:
     def read(name: str) -> bytes:
         return _read_within(tree / RESULTS, tree / LATEST / name)
 
-    for name in (COMPARISON, LAUNCHES, PAGE):
+    for name in (LAUNCHES, PAGE):
         _keep(read(name), folder / name)
+    _keep(text := read(COMPARISON), folder / COMPARISON)
     try:
-        comparison = Comparison.model_validate_json(read(COMPARISON))
+        comparison = Comparison.model_validate_json(text)
     except ValueError:
         return None, []
     worst = {case.names: case.case for case in reversed(comparison.cases)}
@@ -76,15 +77,14 @@ def keep_build_logs(store: Path, folder: Path) -> None:
 
 def _keep(content: bytes, path: Path) -> None:
     if content:
-        with replacing(path) as draft:
-            draft.write_bytes(content)
+        write_bytes(path, content)
 
 
 def _setup(result: ResultSummary, details: Details, case: str) -> Setup:
     number = details.last.get(case, {}).get(CANDIDATE, max(details.launches, default=0))
     launch = details.launches.get(number)
     return Setup(
-        **result.model_dump(include={"platform", "benchmark", "variant"}),
+        **result.names_by_key,
         env=conditions.joined(details.settings),
         command=launch.command if launch else "",
         output=launch.output if launch else "",

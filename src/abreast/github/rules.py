@@ -14,6 +14,7 @@ from abreast.errors import InputError
 from abreast.github.client import ApiError, Client
 from abreast.github.commands import Command
 from abreast.github.request import Request
+from abreast.results.comparison import PLACE_KEYS
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Rules:
 
 def _selection(github: GitHub, command: Command) -> list[str]:
     defined = github.all_commands[command.name]
-    chosen = defined.model_dump(include={"platform", "benchmark", "variant"})
+    chosen = defined.model_dump(include={*PLACE_KEYS})
     pattern = command.filter or defined.filter
     return [
         *(f"{key}={name}" for key, names in chosen.items() for name in names),

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from abreast.files import encodable
+
 MAX_OUTPUT_BYTES = 128 * 2**20
 ONLY_FILE = "output"
 """The name under which a harness's single file is kept."""
@@ -141,7 +143,7 @@ class Table:
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"expected text, not {str(value)[:40]}")
-    return value if value.isascii() else value.encode(errors="replace").decode()
+    return value if value.isascii() else encodable(value)
 
 
 def _documents(text: str) -> Iterator[Any]:

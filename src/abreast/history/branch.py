@@ -3,14 +3,13 @@
 import os
 import random
 import re
-import shutil
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from abreast.errors import InputError
-from abreast.files import replacing, write_text
+from abreast.files import write_bytes, write_text
 from abreast.settings.placeholders import Scope
 from abreast.sources.git import Git, GitError, Tree
 
@@ -47,8 +46,7 @@ def pull(folder: Path, remote: Remote) -> None:
     for start in range(0, len(missing), _FILES_AT_ONCE):
         files = Tree(remote.git, "", tip, str(tip)).read(missing[start : start + _FILES_AT_ONCE])
         for name, data in files.items():
-            with replacing(folder / name) as draft:
-                draft.write_bytes(data)
+            write_bytes(folder / name, data)
 
 
 def push(folder: Path, remote: Remote) -> None:
@@ -77,8 +75,7 @@ def push(folder: Path, remote: Remote) -> None:
 def copy_unpushed(folder: Path, git: Git, destination: Path) -> None:
     """For another machine to push: what the branch lacked at the last pull."""
     for name in _files_in(folder) - _files_at(git, _known_tip(folder, git)):
-        with replacing(destination / name) as draft:
-            shutil.copyfile(folder / name, draft)
+        write_bytes(destination / name, (folder / name).read_bytes())
 
 
 def _known_tip(folder: Path, git: Git) -> str | None:

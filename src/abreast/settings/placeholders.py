@@ -133,3 +133,8 @@ def _quote(value: str, context: str) -> str:
         escaped = re.sub(r'[\\"]', r"\\\g<0>", value)
         return re.sub(r"[$`]", "\"'\\g<0>'\"", escaped)
     return "" if context == "#" else shlex.quote(value)
+
+
+def literal(text: str) -> str:
+    """Text for a config, in which nothing is a placeholder."""
+    return text.replace("$", "$$")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from abreast.config.loading import LoadedConfig
 from abreast.errors import ExitStatus
-from abreast.files import file_digest, replacing
+from abreast.files import file_digest, write_bytes
 from abreast.machines import processes
 from abreast.results.comparison import PLACE_KEYS, CaseResult, Comparison
 from abreast.store import Store
@@ -33,8 +33,7 @@ class Asker:
         """With copies of the config files, which may change meanwhile."""
         copies = [store.config_copy(file_digest(path)) for path in loaded.files]
         for path, copy in zip(loaded.files, copies, strict=True):
-            with replacing(copy) as draft:
-                draft.write_bytes(path.read_bytes())
+            write_bytes(copy, path.read_bytes())
         kept = (one for one in loaded.settings if not one.startswith("configfile="))
         # No setting takes a wanted file back, but an export of its format outranks it.
         unwanted = (f"export={wanted}={os.devnull}" for wanted in loaded.config.wanted_files)
